@@ -1,0 +1,1 @@
+-- Projects, tables, partitions and their files.
