@@ -1,0 +1,142 @@
+package plan
+
+import (
+	"fmt"
+	"strings"
+	"time"
+)
+
+// Format prints a plan for people, one node a line, each above its inputs.
+func Format(n Node) string {
+	var out strings.Builder
+	var write func(Node, int)
+	write = func(n Node, depth int) {
+		fmt.Fprintf(&out, "%s%s\n", strings.Repeat("  ", depth), strings.TrimSpace(describe(n)))
+		for _, child := range children(n) {
+			write(child, depth+1)
+		}
+	}
+	write(n, 0)
+	return out.String()
+}
+
+func describe(n Node) string {
+	switch n := n.(type) {
+	case *Scan:
+		return "Scan " + n.Table.FullName() + " (" + list(n.Output(), columnName) + ")" + clause(" partitions where ", n.Filter)
+	case *Files:
+		return fmt.Sprintf("Intermediates: %d", len(n.Paths))
+	case *Values:
+		return fmt.Sprintf("Values: %d", len(n.Rows))
+	case *Filter:
+		return "Filter " + FormatExpr(n.Condition)
+	case *Project:
+		return "Project " + list(n.Items, formatAssignment)
+	case *Join:
+		return [...]string{"Inner", "Left", "Right", "Full", "Semi", "Anti"}[n.Kind] + " join" + clause(" on ", n.On)
+	case *Aggregate:
+		text := strings.TrimSpace("Aggregate " + list(n.Items, func(i AggItem) string { return formatCall(i.Call) }))
+		if len(n.Keys) > 0 {
+			text += " by " + list(n.Keys, func(a Assignment) string { return FormatExpr(a.Expr) })
+		}
+		if n.Sets != nil {
+			text += fmt.Sprintf(" in %d grouping sets", len(n.Sets))
+		}
+		return text
+	case *Window:
+		return "Window " + list(n.Items, func(i WindowItem) string {
+			return fmt.Sprintf("%s per (%s) by (%s)", formatCall(i.Call), list(i.PartitionBy, FormatExpr), list(i.OrderBy, formatKey))
+		})
+	case *Generate:
+		return "Lateral view " + FormatExpr(n.Rows)
+	case *SetOp:
+		if n.All {
+			return string(n.Kind) + " ALL"
+		}
+		return string(n.Kind)
+	case *Sort:
+		return "Sort " + list(n.Keys, formatKey)
+	case *Limit:
+		return fmt.Sprintf("Limit %d offset %d", n.Count, n.Offset)
+	case *With:
+		return fmt.Sprintf("With #%d", n.ID)
+	case *CTERef:
+		return fmt.Sprintf("Rows of #%d", n.ID)
+	}
+	return fmt.Sprintf("%T", n)
+}
+
+// FormatExpr prints an expression for people. The text is not SQL, and two expressions may share one.
+func FormatExpr(e Expr) string {
+	switch e := e.(type) {
+	case *Ref:
+		return columnName(e.Column)
+	case *Literal:
+		return formatValue(e.Value)
+	case *Lambda:
+		return "(" + list(e.Params, columnName) + ") -> " + FormatExpr(e.Body)
+	case *Call:
+		args := each(e.Args, FormatExpr)
+		isOperator := e.Name == And || e.Name == Or || strings.ContainsAny(e.Name, "=<>+-*/%&|^")
+		switch {
+		case e.Name == Cast:
+			return fmt.Sprintf("cast(%s as %s)", args[0], e.Result)
+		case isOperator && len(args) > 1:
+			return "(" + strings.Join(args, " "+e.Name+" ") + ")"
+		}
+		return e.Name + "(" + strings.Join(args, ", ") + ")"
+	}
+	return "subquery"
+}
+
+func formatValue(value any) string {
+	switch value := value.(type) {
+	case nil:
+		return "NULL"
+	case string:
+		return "'" + value + "'"
+	case time.Time:
+		return value.Format(time.RFC3339Nano)
+	}
+	return fmt.Sprint(value)
+}
+
+func formatCall(c AggCall) string {
+	args := list(c.Args, FormatExpr)
+	if c.Distinct {
+		args = "distinct " + args
+	}
+	return c.Name + "(" + args + ")" + clause(" where ", c.Filter)
+}
+
+func formatAssignment(a Assignment) string {
+	if text := FormatExpr(a.Expr); text != columnName(a.Column) {
+		return text + " as " + columnName(a.Column)
+	}
+	return columnName(a.Column)
+}
+
+func formatKey(k SortKey) string {
+	if k.Descending {
+		return FormatExpr(k.Expr) + " desc"
+	}
+	return FormatExpr(k.Expr)
+}
+
+func columnName(c Column) string {
+	if c.Name == "" {
+		return fmt.Sprintf("#%d", c.ID)
+	}
+	return c.Name
+}
+
+func clause(prefix string, e Expr) string {
+	if e == nil {
+		return ""
+	}
+	return prefix + FormatExpr(e)
+}
+
+func list[T any](items []T, format func(T) string) string {
+	return strings.Join(each(items, format), ", ")
+}
