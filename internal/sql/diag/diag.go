@@ -35,6 +35,9 @@ var (
 // Span is a range of bytes in the submitted text. The zero Span is no place at all.
 type Span struct{ Start, End int }
 
+// Pos returns s, so that whatever embeds a Span can say where it stands.
+func (s Span) Pos() Span { return s }
+
 // Error is a failure to compile or run a statement.
 type Error struct {
 	Code    Code
