@@ -1,0 +1,105 @@
+package stmt
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/windrow-project/windrow/internal/sql/schema"
+)
+
+// DDL spells the statement that would create a table or a view like t.
+func DDL(t *schema.Table) string {
+	name := quoteName(t.Project) + "." + quoteName(t.Name)
+	if t.View != nil {
+		return viewDDL(t, name)
+	}
+	head := "CREATE TABLE "
+	if t.External != nil {
+		head = "CREATE EXTERNAL TABLE "
+	}
+	columns := each(t.Columns, columnDDL)
+	if len(t.PrimaryKey) > 0 {
+		columns = append(columns, "PRIMARY KEY ("+strings.Join(each(t.PrimaryKey, quoteName), ", ")+")")
+	}
+	lines := []string{head + name + " (\n  " + strings.Join(columns, ",\n  ") + "\n)"}
+	if t.Comment != "" {
+		lines = append(lines, "COMMENT "+quoteText(t.Comment))
+	}
+	if len(t.PartitionColumns) > 0 {
+		lines = append(lines, "PARTITIONED BY ("+strings.Join(each(t.PartitionColumns, columnDDL), ", ")+")")
+	}
+	if e := t.External; e != nil {
+		if len(e.Options) > 0 {
+			lines = append(lines, "WITH SERDEPROPERTIES "+propertiesDDL(e.Options))
+		}
+		lines = append(lines, "STORED AS "+strings.ToUpper(e.Format), "LOCATION "+quoteText(e.Location))
+	}
+	if len(t.Properties) > 0 {
+		lines = append(lines, "TBLPROPERTIES "+propertiesDDL(t.Properties))
+	}
+	if t.LifecycleDays > 0 {
+		lines = append(lines, fmt.Sprint("LIFECYCLE ", t.LifecycleDays))
+	}
+	return strings.Join(lines, "\n") + ";"
+}
+
+func viewDDL(t *schema.Table, name string) string {
+	list := each(t.View.Parameters, func(c schema.Column) string { return c.Name + " " + c.Type.String() })
+	if len(list) == 0 {
+		list = each(t.Columns, func(c schema.Column) string { return quoteName(c.Name) + commentDDL(c.Comment) })
+	}
+	return fmt.Sprintf("CREATE VIEW %s (%s)%s AS\n%s;", name, strings.Join(list, ", "), commentDDL(t.Comment), t.View.Query)
+}
+
+func columnDDL(c schema.Column) string {
+	text := quoteName(c.Name) + " " + c.Type.String()
+	if c.NotNull {
+		text += " NOT NULL"
+	}
+	if c.Default != "" {
+		text += " DEFAULT " + c.Default
+	}
+	return text + commentDDL(c.Comment)
+}
+
+func commentDDL(comment string) string {
+	if comment == "" {
+		return ""
+	}
+	return " COMMENT " + quoteText(comment)
+}
+
+func propertiesDDL(properties map[string]string) string {
+	pairs := each(slices.Sorted(maps.Keys(properties)), func(key string) string {
+		return quoteText(key) + "=" + quoteText(properties[key])
+	})
+	return "(" + strings.Join(pairs, ", ") + ")"
+}
+
+func quoteName(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
+
+func quoteText(text string) string {
+	var b strings.Builder
+	for i, r := range text {
+		switch {
+		case r == '\'' || r == '\\':
+			b.WriteByte('\\')
+			b.WriteRune(r)
+		case r < ' ' || strings.HasPrefix(text[i:], "${"): // which would read as a parameter
+			fmt.Fprintf(&b, `\%03o`, r)
+		default:
+			b.WriteRune(r)
+		}
+	}
+	return "'" + b.String() + "'"
+}
+
+func each[T any](list []T, spell func(T) string) []string {
+	out := make([]string, len(list))
+	for i, item := range list {
+		out[i] = spell(item)
+	}
+	return out
+}
