@@ -1,0 +1,188 @@
+package duck
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	bindings "github.com/duckdb/duckdb-go-bindings"
+)
+
+// A database is one in-memory DuckDB. Its Engine's lock guards it.
+type database struct {
+	options Options
+
+	opened chan struct{} // closed once handle and admin, or err, are set
+	handle bindings.Database
+	admin  bindings.Connection
+	err    error
+
+	reach     []string // beyond options.Reach; fixed once confined
+	confined  bool
+	functions map[string]bool
+	idle      []bindings.Connection
+	running   int
+	retired   bool
+	sharers   int // how many databases its memory limit allows for
+}
+
+func openDatabase(options Options, reach []string) *database {
+	db := &database{options: options, reach: slices.Clip(reach), opened: make(chan struct{}), functions: map[string]bool{}, sharers: 1}
+	go func() {
+		defer close(db.opened)
+		if err := db.open(); err != nil {
+			db.err = fmt.Errorf("start the engine: %w", err)
+		}
+	}()
+	return db
+}
+
+func (db *database) open() error {
+	spill := ""
+	if dir := db.options.SpillDir; dir != "" {
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return err
+		}
+		spill = filepath.Join(dir, rand.Text()) // DuckDB makes and removes it, and cannot share it
+	}
+	settings := [][2]string{
+		{"autoinstall_known_extensions", "false"},
+		{"autoload_known_extensions", "false"},
+		{"enable_external_file_cache", "false"},
+		{"max_expression_depth", "20000"},
+		{"temp_directory", spill},
+	}
+	if db.options.MemoryLimit > 0 {
+		settings = append(settings, [2]string{"memory_limit", fmt.Sprintf("%dB", db.options.MemoryLimit)})
+	}
+	var config bindings.Config
+	if bindings.CreateConfig(&config) == bindings.StateError {
+		return errors.New("out of memory")
+	}
+	defer bindings.DestroyConfig(&config)
+	for _, s := range settings {
+		if bindings.SetConfig(config, s[0], s[1]) == bindings.StateError {
+			return fmt.Errorf("%s cannot be %q", s[0], s[1])
+		}
+	}
+	var message string
+	if bindings.OpenExt("", &db.handle, config, &message) == bindings.StateError {
+		return errors.New(message)
+	}
+	if bindings.Connect(db.handle, &db.admin) == bindings.StateError {
+		bindings.Close(&db.handle)
+		return errors.New("cannot connect")
+	}
+	return nil
+}
+
+// admits reports whether the database can be used for a query that reaches paths.
+func (db *database) admits(paths []string) bool {
+	return !db.confined || !slices.ContainsFunc(paths, func(path string) bool { return !db.reaches(path) })
+}
+
+func (db *database) reaches(path string) bool {
+	holds := func(root string) bool {
+		rest, under := strings.CutPrefix(path, strings.TrimSuffix(root, "/"))
+		return under && (rest == "" || rest[0] == '/')
+	}
+	return slices.ContainsFunc(db.options.Reach, holds) || slices.ContainsFunc(db.reach, holds)
+}
+
+// confine shuts the database off from everything but its reach, to which it adds paths.
+func (db *database) confine(paths []string) error {
+	db.reach = append(db.reach, paths...)
+	all := slices.Concat(db.options.Reach, db.reach)
+	for i, path := range all {
+		all[i] = Quote(path)
+	}
+	_, err := execute(db.admin, fmt.Sprintf(
+		"SET allowed_directories = [%[1]s]; SET allowed_paths = [%[1]s]; SET enable_external_access = false", strings.Join(all, ",")))
+	db.confined = err == nil
+	return err
+}
+
+func (db *database) connect(q Query) (conn bindings.Connection, err error) {
+	if <-db.opened; db.err != nil {
+		return conn, db.err
+	}
+	if !db.confined {
+		if err := db.confine(q.Reach); err != nil {
+			return conn, err
+		}
+	}
+	if err := db.addFunctions(q.SQL); err != nil {
+		return conn, err
+	}
+	if last := len(db.idle) - 1; last >= 0 {
+		conn, db.idle = db.idle[last], db.idle[:last]
+	} else if conn, err = db.newConnection(); err != nil {
+		return conn, err
+	}
+	db.running++
+	return conn, nil
+}
+
+func (db *database) newConnection() (conn bindings.Connection, err error) {
+	if bindings.Connect(db.handle, &conn) == bindings.StateError {
+		return conn, errors.New("cannot connect to the engine")
+	}
+	// DuckDB measures progress only for its own bar.
+	if _, err = execute(conn, "SET enable_progress_bar_print = false; SET enable_progress_bar = true"); err != nil {
+		bindings.Disconnect(&conn)
+	}
+	return conn, err
+}
+
+// addFunctions registers the functions of Windrow's own that sql names, so that no query pays
+// for one that it does not use.
+func (db *database) addFunctions(sql string) error {
+	for db.options.Register != nil {
+		start := strings.Index(sql, FunctionPrefix)
+		if start < 0 {
+			break
+		}
+		rest := strings.TrimLeft(sql[start:], "abcdefghijklmnopqrstuvwxyz0123456789_")
+		name := sql[start : len(sql)-len(rest)]
+		sql = rest
+		if !strings.HasPrefix(rest, "(") || db.functions[name] {
+			continue
+		}
+		if err := db.options.Register(db.admin, name); err != nil {
+			return err
+		}
+		db.functions[name] = true
+	}
+	return nil
+}
+
+func (db *database) disconnect(conn bindings.Connection) {
+	db.idle = append(db.idle, conn)
+	if db.running--; db.retired {
+		db.retire()
+	}
+}
+
+// retire closes the database as soon as its last query ends.
+func (db *database) retire() {
+	if db.retired = true; db.running == 0 {
+		db.close()
+	}
+}
+
+func (db *database) close() {
+	if <-db.opened; db.err != nil {
+		return
+	}
+	for _, conn := range append(db.idle, db.admin) {
+		bindings.Disconnect(&conn)
+	}
+	bindings.Close(&db.handle)
+}
+
+// Quote spells text as a string constant of the engine's SQL.
+func Quote(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }

@@ -1,0 +1,94 @@
+package duck
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/windrow-project/windrow/internal/sql/diag"
+)
+
+// Error is a failure inside the engine. It unwraps to the diagnostic that users see.
+type Error struct {
+	Diagnostic *diag.Error
+	// Raw is DuckDB's own message, which may quote emitted SQL. It is not for users.
+	Raw   string
+	fatal bool
+}
+
+func (e *Error) Error() string { return e.Diagnostic.Error() }
+
+// Unwrap returns the diagnostic.
+func (e *Error) Unwrap() error { return e.Diagnostic }
+
+// IsDataError reports whether a query failed on the values that it met, not for want of a
+// resource or through a fault of Windrow's.
+func IsDataError(err error) bool {
+	failure, ok := errors.AsType[*diag.Error](err)
+	return ok && failure.Code != diag.Internal
+}
+
+func newError(raw string) *Error {
+	kind, message, found := strings.Cut(raw, " Error: ")
+	if !found {
+		kind, message = "", raw
+	}
+	return &Error{Diagnostic: diagnose(kind, message), Raw: raw, fatal: kind == "FATAL" || kind == "INTERNAL"}
+}
+
+func diagnose(kind, message string) *diag.Error {
+	message, _, _ = strings.Cut(message, "\n\nLINE ")
+	if raised := parseRaised(message); raised != nil {
+		return raised
+	}
+	// Further lines quote the query, list DuckDB's overloads or advise on its settings.
+	message, _, _ = strings.Cut(message, "\n")
+	message, _, _ = strings.Cut(message, " when casting from source column")
+	mentions := func(words ...string) bool {
+		lower := strings.ToLower(message)
+		for _, word := range words {
+			if strings.Contains(lower, word) {
+				return true
+			}
+		}
+		return false
+	}
+	failure := &diag.Error{Code: diag.Internal, Message: message}
+	switch kind {
+	case "Out of Memory":
+		failure.Message = "out of memory: " + message
+		failure.Hint = "raise the limit with --memory or $WINDROW_MEMORY"
+	case "Out of Range", "Divide by Zero", "Decimal":
+		failure.Code = diag.Overflow
+	case "Conversion":
+		failure.Code = diag.IllegalCast
+		if mentions("out of range", "overflow") {
+			failure.Code = diag.Overflow
+		}
+	case "Invalid Input":
+		switch {
+		case mentions("parquet", "magic bytes", "thrift"): // a damaged file
+		case mentions("regex", "missing )", "missing ]", "unexpected )", "invalid perl operator", "invalid escape sequence", "repetition", "invalid character class", `trailing \`):
+			failure.Code = diag.Regexp
+		case mentions("overflow", "division by zero"):
+			failure.Code = diag.Overflow
+		case mentions("more than one row returned"):
+			failure.Code, failure.Message = diag.InvalidArguments, "a scalar subquery returned more than one row"
+		default:
+			failure.Code = diag.InvalidArguments
+		}
+	case "Parser", "Binder", "Catalog":
+		failure.Message = "the engine refused the compiled query: " + message
+	}
+	return failure
+}
+
+// parseRaised reads an error that emitted SQL or a kernel raised, as ODPS-number:title - message.
+func parseRaised(text string) *diag.Error {
+	text, raised := strings.CutPrefix(text, "ODPS-")
+	number, text, numbered := strings.Cut(text, ":")
+	title, message, titled := strings.Cut(text, " - ")
+	if !raised || !numbered || !titled {
+		return nil
+	}
+	return &diag.Error{Code: diag.Code{Number: number, Title: strings.TrimSpace(title)}, Message: message}
+}

@@ -1,0 +1,95 @@
+package duck
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	bindings "github.com/duckdb/duckdb-go-bindings"
+)
+
+const (
+	progressEvery  = 200 * time.Millisecond
+	interruptEvery = 10 * time.Millisecond
+)
+
+// A session is one query's hold on a connection.
+type session struct {
+	ctx     context.Context
+	engine  *Engine
+	project string
+	db      *database
+	conn    bindings.Connection
+	broken  bool // the database has given up, and must be replaced
+
+	stop, stopped chan struct{}
+}
+
+func (e *Engine) begin(ctx context.Context, q Query) (*session, error) {
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	db, conn, err := e.acquire(q)
+	if err != nil {
+		return nil, err
+	}
+	s := &session{ctx: ctx, engine: e, project: q.Project, db: db, conn: conn, stop: make(chan struct{}), stopped: make(chan struct{})}
+	go s.watch(q.Progress)
+	return s, nil
+}
+
+// watch reports progress, and interrupts the query if its context ends.
+func (s *session) watch(report func(float64)) {
+	defer close(s.stopped)
+	ticker := time.NewTicker(progressEvery)
+	defer ticker.Stop()
+	cancelled := s.ctx.Done()
+	for {
+		select {
+		case <-s.stop:
+			return
+		case <-cancelled:
+			// DuckDB forgets an interrupt that comes just before a query starts, so repeat it.
+			cancelled = nil
+			ticker.Reset(interruptEvery)
+		case <-ticker.C:
+		}
+		if s.ctx.Err() != nil {
+			bindings.Interrupt(s.conn)
+		} else if report != nil {
+			progress := bindings.QueryProgress(s.conn)
+			if percent, _, _ := bindings.QueryProgressTypeMembers(&progress); percent >= 0 {
+				report(percent / 100)
+			}
+		}
+	}
+}
+
+func (s *session) end() {
+	close(s.stop)
+	<-s.stopped
+	s.engine.release(s.project, s.db, s.conn, s.broken)
+}
+
+// explain returns the error that the caller should see for a failure of the query.
+func (s *session) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	if failure, ok := errors.AsType[*Error](err); ok && failure.fatal {
+		s.broken = true
+	}
+	if s.ctx.Err() != nil {
+		return context.Cause(s.ctx)
+	}
+	return err
+}
+
+func execute(conn bindings.Connection, sql string) (written int64, err error) {
+	var result bindings.Result
+	defer bindings.DestroyResult(&result)
+	if bindings.Query(conn, sql, &result) == bindings.StateError {
+		return 0, newError(bindings.ResultError(&result))
+	}
+	return int64(bindings.RowsChanged(&result)), nil
+}

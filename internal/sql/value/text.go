@@ -1,0 +1,94 @@
+package value
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"math"
+	"strconv"
+	"time"
+)
+
+// AppendQuoted appends s as a JSON string. Unlike encoding/json it allocates nothing, which
+// shows when millions of rows are printed.
+func AppendQuoted(out []byte, s string) []byte {
+	out = append(out, '"')
+	start := 0
+	for i := range len(s) {
+		c := s[i]
+		if c >= ' ' && c != '"' && c != '\\' {
+			continue
+		}
+		out, start = append(out, s[start:i]...), i+1
+		switch c {
+		case '"', '\\':
+			out = append(out, '\\', c)
+		case '\n':
+			out = append(out, `\n`...)
+		case '\t':
+			out = append(out, `\t`...)
+		default:
+			out = fmt.Appendf(out, `\u%04x`, c)
+		}
+	}
+	return append(append(out, s[start:]...), '"')
+}
+
+func appendCompact(out []byte, valid string) []byte {
+	buffer := bytes.NewBuffer(out)
+	_ = json.Compact(buffer, []byte(valid)) // fails only on invalid JSON
+	return buffer.Bytes()
+}
+
+// appendFloat writes the shortest text that reads back, with a point so that it reads as a float.
+func appendFloat(out []byte, v float64, bits int) []byte {
+	switch size := math.Abs(v); {
+	case math.IsInf(v, 1):
+		return append(out, "Infinity"...)
+	case math.IsInf(v, -1):
+		return append(out, "-Infinity"...)
+	case size >= 1e21 || size < 1e-7 && size > 0:
+		return strconv.AppendFloat(out, v, 'e', -1, bits)
+	}
+	start := len(out)
+	out = strconv.AppendFloat(out, v, 'f', -1, bits)
+	if !math.IsNaN(v) && bytes.IndexByte(out[start:], '.') < 0 {
+		out = append(out, ".0"...)
+	}
+	return out
+}
+
+// appendBinary writes bytes as MaxCompute's console does: =XX for any that is not plain ASCII.
+func appendBinary(out, v []byte) []byte {
+	for _, c := range v {
+		if c < ' ' || c > '~' || c == '=' || c == '"' || c == '\\' {
+			out = fmt.Appendf(out, "=%02X", c)
+		} else {
+			out = append(out, c)
+		}
+	}
+	return out
+}
+
+// appendInterval writes years-months, days and a time of day, or both.
+func appendInterval(out []byte, v Interval) []byte {
+	const day = 24 * time.Hour
+	if months := v.Months; months != 0 {
+		if months < 0 {
+			out, months = append(out, '-'), -months
+		}
+		out = fmt.Appendf(out, "%d-%d", months/12, months%12)
+		if v.Days == 0 && v.Time == 0 {
+			return out
+		}
+		out = append(out, ' ')
+	}
+	days, rest := v.Days+int(v.Time/day), v.Time%day
+	if days < 0 || days == 0 && rest < 0 {
+		out, days, rest = append(out, '-'), -days, -rest
+	}
+	if rest < 0 {
+		days, rest = days-1, rest+day
+	}
+	return time.Time{}.Add(rest).AppendFormat(fmt.Appendf(out, "%d ", days), "15:04:05.999999999")
+}
