@@ -52,7 +52,9 @@ func (db *database) open() error {
 	settings := [][2]string{
 		{"autoinstall_known_extensions", "false"},
 		{"autoload_known_extensions", "false"},
-		{"enable_external_file_cache", "false"},
+		{"enable_external_file_cache", "false"}, // the operating system has one
+		{"async_threads", "0"},                  // reading ahead on other threads only costs CPU on local files
+		{"perfect_ht_threshold", "16"},          // group by up to 65,536 adjacent integers without hashing
 		{"max_expression_depth", "20000"},
 		{"temp_directory", spill},
 	}
