@@ -1,19 +1,25 @@
 // Package schema describes tables and their partitions, as the warehouse stores and SQL sees them.
 package schema
 
-import "github.com/windrow-project/windrow/internal/sql/types"
+import (
+	"time"
+
+	"github.com/windrow-project/windrow/internal/sql/types"
+)
 
 // Table is the definition of a table or a view.
 type Table struct {
-	ID               int64             `json:"-"` // never reused
-	Project          string            `json:"-"`
-	Name             string            `json:"-"`
-	Comment          string            `json:"comment,omitempty"`
-	Columns          []Column          `json:"columns"`
-	PartitionColumns []Column          `json:"partition_columns,omitempty"`
-	PrimaryKey       []string          `json:"primary_key,omitempty"`
-	Properties       map[string]string `json:"properties,omitempty"`
-	LifecycleDays    int               `json:"lifecycle_days,omitempty"`
+	ID                int64             `json:"-"` // never reused
+	Project           string            `json:"-"`
+	Name              string            `json:"-"`
+	Created           time.Time         `json:"-"`
+	Comment           string            `json:"comment,omitempty"`
+	Columns           []Column          `json:"columns"`
+	PartitionColumns  []Column          `json:"partition_columns,omitempty"`
+	PrimaryKey        []string          `json:"primary_key,omitempty"`
+	Properties        map[string]string `json:"properties,omitempty"`
+	LifecycleDays     int               `json:"lifecycle_days,omitempty"`
+	LifecycleDisabled bool              `json:"lifecycle_disabled,omitempty"`
 
 	// Evolved says that columns have changed since the table was made, so that its files
 	// may differ in layout and must be read by field id.
@@ -53,8 +59,9 @@ func (t *Table) FullName() string { return t.Project + "." + t.Name }
 type Partition struct {
 	Values []string `json:"values"` // one for each partition column
 	// Version changes whenever the contents do, and never comes back for other contents.
-	Version string `json:"version"`
-	Files   []File `json:"files"`
+	Version  string    `json:"version"`
+	Files    []File    `json:"files"`
+	Modified time.Time `json:"-"` // when the contents last changed
 }
 
 // File is an immutable data file.

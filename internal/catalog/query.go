@@ -1,0 +1,54 @@
+package catalog
+
+import (
+	"context"
+	"database/sql"
+)
+
+// Querier is a catalog, or a transaction in one.
+type Querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+// Each runs a query and, for every row, scans it into the targets and calls visit. Visit must not
+// query the catalog: that would open a second connection.
+func Each(ctx context.Context, q Querier, query string, args, targets []any, visit func() error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	// Catalog queries are brief, and watching for cancellation costs goroutines.
+	rows, err := q.QueryContext(context.WithoutCancel(ctx), query, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := rows.Scan(targets...); err != nil {
+			return err
+		}
+		if err := visit(); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// Row scans the one row of a query into the targets, and reports whether there was one.
+func Row(ctx context.Context, q Querier, query string, args []any, targets ...any) (found bool, err error) {
+	err = Each(ctx, q, query, args, targets, func() error {
+		found = true
+		return nil
+	})
+	return found, err
+}
+
+// Column returns the values of a query that has one column.
+func Column[T any](ctx context.Context, q Querier, query string, args ...any) ([]T, error) {
+	var value T
+	var values []T
+	err := Each(ctx, q, query, args, []any{&value}, func() error {
+		values = append(values, value)
+		return nil
+	})
+	return values, err
+}

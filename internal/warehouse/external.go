@@ -1,0 +1,242 @@
+package warehouse
+
+import (
+	"context"
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/zeebo/xxh3"
+	"golang.org/x/sys/unix"
+
+	"github.com/windrow-project/windrow/internal/sql/diag"
+	"github.com/windrow-project/windrow/internal/sql/schema"
+)
+
+// File systems stamp files from a clock that ticks, so a file can change twice with one ctime.
+// These are the longest ticks of those that keep fractions of a second, and of those that do not.
+const (
+	fineTick   = 12 * time.Millisecond
+	coarseTick = 2 * time.Second
+)
+
+// folders are the partitions of an external table. Two spellings of a value make one partition.
+type folders struct {
+	keys  []string
+	byKey map[string][]string
+}
+
+func (s *Snapshot) externalFolders(t *schema.Table) (folders, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	listed, ok := s.folders[t.ID]
+	if ok {
+		return listed, nil
+	}
+	listed.byKey = map[string][]string{}
+	if err := listed.walk(t, t.External.Location, nil); err != nil {
+		return folders{}, externalError(t, err)
+	}
+	listed.keys = slices.Sorted(maps.Keys(listed.byKey))
+	s.folders[t.ID] = listed
+	return listed, nil
+}
+
+func (f *folders) walk(t *schema.Table, dir string, values []string) error {
+	if len(values) == len(t.PartitionColumns) {
+		key := joinKey(t, values)
+		f.byKey[key] = append(f.byKey[key], dir)
+		return nil
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return err
+	}
+	column := t.PartitionColumns[len(values)]
+	for _, entry := range entries {
+		name, value, isPartition := ParseFolder(entry.Name())
+		path := dir + "/" + entry.Name()
+		switch {
+		case !isPartition || entry.Type().IsRegular():
+			continue
+		case !strings.EqualFold(name, column.Name):
+			if Hidden(name) {
+				continue
+			}
+			return fmt.Errorf("found the folder %s where partition column %s was expected", path, column.Name)
+		}
+		if problem := valueProblem(column.Type, value); problem != "" {
+			return fmt.Errorf("the folder %s has a bad value for partition column %s: %s", path, column.Name, problem)
+		}
+		if err := f.walk(t, path, append(values, value)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ParseFolder reads the name of a Hive-style folder, column=value, in which % escapes a byte.
+func ParseFolder(name string) (column, value string, ok bool) {
+	column, value, ok = strings.Cut(name, "=")
+	if unescaped, err := url.PathUnescape(value); err == nil {
+		value = unescaped
+	}
+	return column, value, ok
+}
+
+// Hidden reports whether Hadoop's tools pass over a file or folder, such as _SUCCESS or .part-0.crc.
+func Hidden(name string) bool { return strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".") }
+
+func (s *Snapshot) externalPartitions(ctx context.Context, t *schema.Table, keys []string) ([]schema.Partition, error) {
+	listed, err := s.externalFolders(t)
+	if err != nil {
+		return nil, err
+	}
+	partitions := make([]schema.Partition, 0, len(keys))
+	for _, key := range keys {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if dirs := listed.byKey[key]; dirs != nil {
+			p, err := inspect(dirs)
+			if err != nil {
+				return nil, externalError(t, err)
+			}
+			p.Values = splitKey(key)
+			partitions = append(partitions, p)
+		}
+	}
+	return partitions, nil
+}
+
+// Recheck fails with ErrConflict if files have changed in these partitions of an external table.
+// Call it after reading them, and before keeping anything that was computed from them.
+func (s *Snapshot) Recheck(ctx context.Context, t *schema.Table, partitions []schema.Partition) error {
+	if t.External == nil {
+		return nil
+	}
+	for _, before := range partitions {
+		key := joinKey(t, before.Values)
+		now, err := s.externalPartitions(ctx, t, []string{key})
+		if err != nil {
+			return err
+		}
+		if len(now) == 0 || !sameFiles(before, now[0]) {
+			return fmt.Errorf("%s %w", describe(t, key), ErrConflict)
+		}
+	}
+	return nil
+}
+
+// sameFiles compares an external partition with itself at a later time, when its ctimes may have
+// become old enough to trust.
+func sameFiles(before, now schema.Partition) bool {
+	stamps, contents, hashed := strings.Cut(before.Version, "+")
+	if !hashed || !strings.HasPrefix(now.Version, stamps) {
+		return before.Version == now.Version
+	}
+	contentsNow, err := hashContents(now.Files)
+	return err == nil && contents == contentsNow
+}
+
+// inspect lists the files of an external partition, and derives its version from their paths,
+// sizes, inodes and times. That holds once the clock has ticked past the last change. A fine tick
+// is waited out, which keeps the version the same tomorrow; otherwise the contents are hashed too.
+func inspect(dirs []string) (schema.Partition, error) {
+	for waited := false; ; waited = true {
+		began := time.Now()
+		var l listing
+		for _, dir := range dirs {
+			if err := l.add(dir); err != nil {
+				return schema.Partition{}, err
+			}
+		}
+		sum := xxh3.Hash128(l.stamps).Bytes()
+		p := schema.Partition{Version: hex.EncodeToString(sum[:]), Files: l.files, Modified: l.changed}
+		tick := fineTick
+		if l.changed.Nanosecond() == 0 {
+			tick = coarseTick
+		}
+		switch wait := l.changed.Add(tick).Sub(began); {
+		case wait <= 0:
+			return p, nil
+		case wait <= fineTick && !waited:
+			time.Sleep(wait)
+		default:
+			contents, err := hashContents(p.Files)
+			p.Version += "+" + contents
+			return p, err
+		}
+	}
+}
+
+func hashContents(files []schema.File) (string, error) {
+	var sums []byte
+	for _, file := range files {
+		sum, _, err := Checksum(file.Path)
+		if err != nil {
+			return "", err
+		}
+		sums = append(sums, sum...)
+	}
+	return fmt.Sprintf("%016x", xxh3.Hash(sums)), nil
+}
+
+// listing gathers the data files under some folders.
+type listing struct {
+	files   []schema.File
+	stamps  []byte
+	changed time.Time // the latest ctime
+}
+
+func (l *listing) add(dir string) error {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, unix.ENOTDIR) {
+		return l.addEntry(dir) // the location of an unpartitioned table may be one file
+	}
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if !Hidden(entry.Name()) {
+			if err := l.addEntry(dir + "/" + entry.Name()); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (l *listing) addEntry(path string) error {
+	var stat unix.Stat_t
+	if err := unix.Stat(path, &stat); err != nil {
+		return &fs.PathError{Op: "stat", Path: path, Err: err}
+	}
+	if stat.Mode&unix.S_IFMT == unix.S_IFDIR {
+		return l.add(path)
+	}
+	if stat.Size == 0 {
+		return nil
+	}
+	l.files = append(l.files, schema.File{Path: path, Bytes: stat.Size})
+	l.stamps = append(append(l.stamps, path...), 0)
+	for _, n := range []int64{stat.Size, int64(stat.Ino), stat.Mtim.Nano(), stat.Ctim.Nano()} {
+		l.stamps = binary.LittleEndian.AppendUint64(l.stamps, uint64(n))
+	}
+	if changed := time.Unix(stat.Ctim.Unix()); changed.After(l.changed) {
+		l.changed = changed
+	}
+	return nil
+}
+
+func externalError(t *schema.Table, err error) error {
+	return diag.Errorf(diag.Semantic, "cannot read external table %s: %v", t.FullName(), err)
+}

@@ -1,0 +1,256 @@
+package warehouse
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/windrow-project/windrow/internal/sql/diag"
+	"github.com/windrow-project/windrow/internal/sql/schema"
+)
+
+// ErrAlreadyLoaded is the refusal of a Write that has Once set.
+var ErrAlreadyLoaded = errors.New("already holds these rows from an earlier load")
+
+// Write adds files to a partition, or replaces its files. It creates the partition if need be.
+// An overwrite with no files empties the partition.
+type Write struct {
+	Table     *schema.Table
+	Values    []string
+	Files     []schema.File // staged; set Path and Rows
+	Overwrite bool
+
+	// Content is a digest of loaded rows. Once refuses to append what the partition holds already.
+	Content string
+	Once    bool
+}
+
+func (c Write) apply(tx *transaction) error {
+	key, old, err := tx.partition(c.Table, c.Values, c.Overwrite)
+	if err != nil {
+		return err
+	}
+	row := tx.newPartition()
+	if old != nil {
+		if !c.Overwrite && len(c.Files) == 0 {
+			return nil
+		}
+		if row.expires = old.expires; !c.Overwrite {
+			row.origin = old.origin
+		}
+		if err := c.checkOnce(tx, key); err != nil {
+			return err
+		}
+		if err := tx.retirePartition(c.Table, key, c.Overwrite); err != nil {
+			return err
+		}
+	}
+	for _, f := range c.Files {
+		if err := tx.exec(`INSERT INTO files VALUES ($1, $2, $3, $4, NULL, $3, $5, $6, $7, $8, TRUE)`,
+			c.Table.ID, key, tx.seq, filepath.Base(f.Path), f.Bytes, f.Rows, f.Checksum, c.Content); err != nil {
+			return err
+		}
+	}
+	tx.written[partitionID{c.Table.ID, key}] = row.version
+	return tx.putPartition(c.Table, key, row)
+}
+
+func (c Write) checkOnce(tx *transaction, key string) error {
+	if !c.Once {
+		return nil
+	}
+	held, err := tx.row(`SELECT name FROM files WHERE table_id = $1 AND key = $2 AND died IS NULL AND content = $3 AND born < $4 LIMIT 1`,
+		[]any{c.Table.ID, key, c.Content, tx.seq}, new(string))
+	if held {
+		return fmt.Errorf("%s %w", describe(c.Table, key), ErrAlreadyLoaded)
+	}
+	return err
+}
+
+// AddPartition creates an empty partition.
+type AddPartition struct {
+	Table       *schema.Table
+	Values      []string
+	IfNotExists bool
+}
+
+func (c AddPartition) apply(tx *transaction) error {
+	key, old, err := tx.partition(c.Table, c.Values, false)
+	switch {
+	case err != nil || old != nil && c.IfNotExists:
+		return err
+	case old != nil:
+		return diag.Errorf(diag.DDL, "%s already exists", describe(c.Table, key))
+	}
+	return tx.putPartition(c.Table, key, tx.newPartition())
+}
+
+// DropPartition drops a partition.
+type DropPartition struct {
+	Table    *schema.Table
+	Values   []string
+	IfExists bool
+}
+
+func (c DropPartition) apply(tx *transaction) error {
+	key, old, err := tx.partition(c.Table, c.Values, true)
+	switch {
+	case err != nil || old == nil && c.IfExists:
+		return err
+	case old == nil:
+		return noPartition(c.Table, key)
+	case key == "":
+		return diag.Errorf(diag.DDL, "table %s is not partitioned", c.Table.FullName())
+	}
+	return tx.retirePartition(c.Table, key, true)
+}
+
+// RenamePartition gives a partition other values.
+type RenamePartition struct {
+	Table    *schema.Table
+	From, To []string
+}
+
+func (c RenamePartition) apply(tx *transaction) error {
+	from, row, err := tx.existingPartition(c.Table, c.From)
+	if err != nil {
+		return err
+	}
+	to, taken, err := tx.partition(c.Table, c.To, false)
+	if err != nil {
+		return err
+	}
+	if taken != nil {
+		return diag.Errorf(diag.DDL, "%s already exists", describe(c.Table, to))
+	}
+	if err := tx.copyFiles(c.Table, from, to, tx.seq); err != nil {
+		return err
+	}
+	if err := tx.exec(`UPDATE files SET owner = FALSE WHERE table_id = $1 AND key = $2 AND died IS NULL`, c.Table.ID, from); err != nil {
+		return err
+	}
+	if err := tx.retirePartition(c.Table, from, true); err != nil {
+		return err
+	}
+	row.version = newID()
+	return tx.putPartition(c.Table, to, row)
+}
+
+// copyFiles gives a partition the files that another, or it, had after commit seq.
+func (tx *transaction) copyFiles(t *schema.Table, from, to string, seq int64) error {
+	return tx.exec(`WITH kept AS (SELECT * FROM files WHERE `+visible+` AND table_id = $2 AND key = $3)
+		INSERT INTO files SELECT table_id, $4, $5, name, NULL, origin, bytes, row_count, checksum, content, TRUE FROM kept`, seq, t.ID, from, to, tx.seq)
+}
+
+// Touch restarts the lifecycle of a partition, as if its data had just changed.
+type Touch struct {
+	Table  *schema.Table
+	Values []string
+}
+
+func (c Touch) apply(tx *transaction) error {
+	return tx.amendPartition(c.Table, c.Values, func(row *partitionRow) { row.modified = tx.now })
+}
+
+// SetExpiry enables or disables its table's lifecycle for one partition.
+type SetExpiry struct {
+	Table   *schema.Table
+	Values  []string
+	Enabled bool
+}
+
+func (c SetExpiry) apply(tx *transaction) error {
+	return tx.amendPartition(c.Table, c.Values, func(row *partitionRow) { row.expires = c.Enabled })
+}
+
+// partitionRow is one version of a partition, without its files.
+type partitionRow struct {
+	version          string
+	origin, modified int64
+	expires          bool
+}
+
+func (tx *transaction) newPartition() partitionRow {
+	return partitionRow{version: newID(), origin: tx.seq, modified: tx.now, expires: true}
+}
+
+// partition checks that a partition may be changed, and returns its key and, if it exists, its row.
+func (tx *transaction) partition(t *schema.Table, values []string, replacing bool) (string, *partitionRow, error) {
+	if err := CheckWritable(t); err != nil {
+		return "", nil, err
+	}
+	if _, err := tx.target(t); err != nil {
+		return "", nil, err
+	}
+	key, err := checkedKey(t, values)
+	if err != nil {
+		return "", nil, err
+	}
+	var row partitionRow
+	var born, died int64
+	found, err := tx.row(`SELECT born, coalesce(died, 0), version, origin, modified_at, expires FROM partitions
+		WHERE table_id = $1 AND key = $2 ORDER BY born DESC LIMIT 1`, []any{t.ID, key}, &born, &died, &row.version, &row.origin, &row.modified, &row.expires)
+	if replacing && (tx.since(born) || tx.since(died)) && tx.snapshot.hasRead(t) {
+		return "", nil, fmt.Errorf("%s %w", describe(t, key), ErrConflict)
+	}
+	if !found || died != 0 {
+		return key, nil, err
+	}
+	return key, &row, err
+}
+
+// CheckWritable refuses a view or an external table as the target of a change to data.
+func CheckWritable(t *schema.Table) error {
+	switch {
+	case t.View != nil:
+		return diag.Errorf(diag.Semantic, "%s is a view, which is read-only", t.FullName())
+	case t.External != nil:
+		return diag.Errorf(diag.Semantic, "%s is an external table, which is read-only; its partitions are the folders in %s", t.FullName(), t.External.Location)
+	}
+	return nil
+}
+
+func (tx *transaction) existingPartition(t *schema.Table, values []string) (string, partitionRow, error) {
+	key, row, err := tx.partition(t, values, false)
+	if err != nil {
+		return "", partitionRow{}, err
+	}
+	if row == nil {
+		return "", partitionRow{}, noPartition(t, key)
+	}
+	return key, *row, nil
+}
+
+func noPartition(t *schema.Table, key string) error {
+	return diag.Errorf(diag.DDL, "%s does not exist", describe(t, key))
+}
+
+// amendPartition changes what is known about a partition. Its contents and version stay.
+func (tx *transaction) amendPartition(t *schema.Table, values []string, amend func(*partitionRow)) error {
+	key, row, err := tx.existingPartition(t, values)
+	if err != nil {
+		return err
+	}
+	if err := tx.retirePartition(t, key, false); err != nil {
+		return err
+	}
+	amend(&row)
+	return tx.putPartition(t, key, row)
+}
+
+func (tx *transaction) retirePartition(t *schema.Table, key string, withFiles bool) error {
+	if err := tx.retire(t, "partitions", `table_id = $2 AND key = $3`, t.ID, key); err != nil || !withFiles {
+		return err
+	}
+	return tx.retire(t, "files", `table_id = $2 AND key = $3`, t.ID, key)
+}
+
+func (tx *transaction) putPartition(t *schema.Table, key string, row partitionRow) error {
+	if t.LifecycleDays > 0 && !t.LifecycleDisabled && row.expires {
+		tx.cleanAt = min(tx.cleanAt, row.modified+lifetime(t))
+	}
+	return tx.exec(`INSERT INTO partitions VALUES ($1, $2, $3, NULL, $4, $5, $6, $7)`, t.ID, key, tx.seq, row.version, row.origin, row.modified, row.expires)
+}
+
+// lifetime is a table's lifecycle, in milliseconds.
+func lifetime(t *schema.Table) int64 { return int64(t.LifecycleDays) * day.Milliseconds() }

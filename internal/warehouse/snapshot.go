@@ -1,0 +1,235 @@
+package warehouse
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/windrow-project/windrow/internal/catalog"
+	"github.com/windrow-project/windrow/internal/lease"
+	"github.com/windrow-project/windrow/internal/sql/schema"
+)
+
+// visible is the condition for a row to belong to the snapshot after commit $1.
+const visible = `born <= $1 AND (died IS NULL OR died > $1)`
+
+// Snapshot is every table as it stood at one moment. Until it is closed, a lease keeps its files,
+// and those staged through it, from being cleaned up. It is safe for concurrent use.
+type Snapshot struct {
+	w      *Warehouse
+	seq    int64
+	id     string // of the lease; it begins the name of each file committed
+	lease  *lease.Lease
+	serial atomic.Int64
+
+	mu        sync.Mutex
+	tables    map[[2]string]*schema.Table
+	functions map[[2]string]*schema.Function
+	read      map[int64]bool // tables whose partitions were looked at
+	folders   map[int64]folders
+	// unsettled says that files may have been moved into place without being committed.
+	unsettled bool
+}
+
+// Snapshot takes a snapshot of the latest commit. It cleans up first, if that is due.
+func (w *Warehouse) Snapshot(ctx context.Context) (*Snapshot, error) {
+	var pinned, cleanAt int64
+	if _, err := catalog.Row(ctx, w.Catalog, `SELECT seq, clean_at FROM head`, nil, &pinned, &cleanAt); err != nil {
+		return nil, err
+	}
+	w.cleanIfDue(ctx, cleanAt)
+	s := &Snapshot{w: w, id: newID(), tables: map[[2]string]*schema.Table{}, functions: map[[2]string]*schema.Function{},
+		read: map[int64]bool{}, folders: map[int64]folders{}}
+	var err error
+	if s.lease, err = lease.Acquire(w.StagingDir(), fmt.Sprintf("%d-%s", pinned, s.id)); err != nil {
+		return nil, err
+	}
+	// A clean-up that began before the lease was there spares whatever is the latest commit now.
+	if _, err := catalog.Row(ctx, w.Catalog, `SELECT seq FROM head`, nil, &s.seq); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// Close releases the snapshot, and removes what was staged and not committed.
+func (s *Snapshot) Close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	held := s.lease
+	s.lease = nil
+	switch {
+	case held == nil:
+		return nil
+	case s.unsettled:
+		return errors.Join(held.Abandon(), s.w.sweepAbandoned(context.Background()))
+	}
+	return held.Release()
+}
+
+// StageDir is a folder for scratch files, which goes when the snapshot is closed or its process dies.
+func (s *Snapshot) StageDir() string { return s.lease.Dir }
+
+// StagePath returns an unused path in StageDir, for a new file or folder.
+func (s *Snapshot) StagePath() string {
+	return filepath.Join(s.StageDir(), fmt.Sprintf("%d.parquet", s.serial.Add(1)))
+}
+
+// Table returns a table or view, or nil if there is none of that name. Do not change the result.
+func (s *Snapshot) Table(ctx context.Context, project, name string) (*schema.Table, error) {
+	key := [2]string{strings.ToLower(project), strings.ToLower(name)}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if t := s.tables[key]; t != nil {
+		return t, nil
+	}
+	rows, err := findTables(ctx, s.w.Catalog, visible+` AND project = $2 AND name = $3`, s.seq, key[0], key[1])
+	if err != nil || len(rows) == 0 {
+		return nil, err
+	}
+	s.tables[key] = rows[0].Table
+	return rows[0].Table, nil
+}
+
+// TableNames lists a project's tables and views, in order.
+func (s *Snapshot) TableNames(ctx context.Context, project string) ([]string, error) {
+	return catalog.Column[string](ctx, s.w.Catalog, `SELECT name FROM tables WHERE `+visible+` AND project = $2 ORDER BY name`, s.seq, strings.ToLower(project))
+}
+
+// tableRow is one version of a table's definition.
+type tableRow struct {
+	*schema.Table
+	born, historyFrom int64
+	lastColumn        int
+	dropped           bool // or superseded
+}
+
+func findTables(ctx context.Context, q catalog.Querier, where string, args ...any) ([]tableRow, error) {
+	var rows []tableRow
+	var row tableRow
+	var t schema.Table
+	var created int64
+	var definition []byte
+	err := catalog.Each(ctx, q, `SELECT id, project, name, born, died IS NOT NULL, history_from, last_column, created_at, definition FROM tables t WHERE `+where, args,
+		[]any{&t.ID, &t.Project, &t.Name, &row.born, &row.dropped, &row.historyFrom, &row.lastColumn, &created, &definition}, func() error {
+			row.Table = &schema.Table{ID: t.ID, Project: t.Project, Name: t.Name, Created: time.UnixMilli(created)}
+			rows = append(rows, row)
+			return json.Unmarshal(definition, row.Table)
+		})
+	return rows, err
+}
+
+// PartitionValues lists the values of a table's partitions, in string order. It does not look at
+// their files. An unpartitioned table has one partition, with no values.
+func (s *Snapshot) PartitionValues(ctx context.Context, t *schema.Table) ([][]string, error) {
+	keys, err := s.keys(ctx, t)
+	values := make([][]string, len(keys))
+	for i, key := range keys {
+		values[i] = splitKey(key)
+	}
+	return values, err
+}
+
+func (s *Snapshot) keys(ctx context.Context, t *schema.Table) ([]string, error) {
+	if t.External != nil {
+		listed, err := s.externalFolders(t)
+		return listed.keys, err
+	}
+	s.noteRead(t)
+	return catalog.Column[string](ctx, s.w.Catalog, `SELECT key FROM partitions WHERE `+visible+` AND table_id = $2 ORDER BY key`, s.seq, t.ID)
+}
+
+// Partitions returns the partitions that have the given values, with their versions and files, in
+// string order. It leaves out those that do not exist.
+func (s *Snapshot) Partitions(ctx context.Context, t *schema.Table, values [][]string) ([]schema.Partition, error) {
+	keys := make([]string, len(values))
+	for i, v := range values {
+		keys[i] = joinKey(t, v)
+	}
+	slices.Sort(keys)
+	return s.partitions(ctx, t, slices.Compact(keys))
+}
+
+// AllPartitions returns every partition of a table, in string order.
+func (s *Snapshot) AllPartitions(ctx context.Context, t *schema.Table) ([]schema.Partition, error) {
+	keys, err := s.keys(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	return s.partitions(ctx, t, keys)
+}
+
+// partitions takes keys that are in order.
+func (s *Snapshot) partitions(ctx context.Context, t *schema.Table, keys []string) ([]schema.Partition, error) {
+	if t.External != nil {
+		return s.externalPartitions(ctx, t, keys)
+	}
+	s.noteRead(t)
+	if len(keys) == 0 {
+		return nil, nil
+	}
+	wanted, err := json.Marshal(keys)
+	if err != nil {
+		return nil, err
+	}
+	partitions := make([]schema.Partition, 0, len(keys))
+	dir := s.w.DataDir(t.Project) + string(filepath.Separator)
+	var key, previous, version, name string
+	var modified int64
+	var file schema.File
+	err = catalog.Each(ctx, s.w.Catalog, `
+		SELECT p.key, version, modified_at, coalesce(name, ''), coalesce(bytes, 0), coalesce(row_count, 0), coalesce(checksum, '')
+		FROM partitions p LEFT JOIN files f ON f.table_id = p.table_id AND f.key = p.key AND f.born <= $1 AND (f.died IS NULL OR f.died > $1)
+		WHERE p.born <= $1 AND (p.died IS NULL OR p.died > $1) AND p.table_id = $2 AND p.key IN (SELECT value FROM json_each($3))
+		ORDER BY p.key, p.born, f.born, name`,
+		[]any{s.seq, t.ID, string(wanted)}, []any{&key, &version, &modified, &name, &file.Bytes, &file.Rows, &file.Checksum}, func() error {
+			if len(partitions) == 0 || key != previous {
+				partitions = append(partitions, schema.Partition{Values: splitKey(key), Version: version, Modified: time.UnixMilli(modified)})
+				previous = key
+			}
+			if last := &partitions[len(partitions)-1]; name != "" {
+				file.Path = dir + name
+				last.Files = append(last.Files, file)
+			}
+			return nil
+		})
+	return partitions, err
+}
+
+// MaxPartition is the greatest first-level partition value that holds data, or "" if none does.
+func (s *Snapshot) MaxPartition(ctx context.Context, t *schema.Table) (string, error) {
+	keys, err := s.keys(ctx, t)
+	if err != nil {
+		return "", err
+	}
+	holdsData := func(f schema.File) bool { return f.Rows > 0 || t.External != nil }
+	for _, key := range slices.Backward(keys) {
+		found, err := s.partitions(ctx, t, []string{key})
+		if err != nil {
+			return "", err
+		}
+		if len(found) > 0 && slices.ContainsFunc(found[0].Files, holdsData) {
+			first, _, _ := strings.Cut(key, keySeparator)
+			return first, nil
+		}
+	}
+	return "", nil
+}
+
+func (s *Snapshot) noteRead(t *schema.Table) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.read[t.ID] = true
+}
+
+func (s *Snapshot) hasRead(t *schema.Table) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.read[t.ID]
+}
