@@ -1,0 +1,168 @@
+package shuffle
+
+import (
+	"errors"
+	"fmt"
+	"syscall"
+)
+
+// Options says how a Writer arranges its records.
+type Options struct {
+	Partitions int
+	// Partition returns a key's partition. It is called once for each distinct key of a spill,
+	// and not at all if there is one partition. It must not keep the key.
+	Partition func(key string) int
+	Compare   Compare  // must not keep its arguments
+	Combine   Combiner // optional
+	Memory    int      // bytes
+	// Progress, if set, is called as each block is written.
+	Progress func()
+}
+
+// Writer turns one map attempt's records into a file of sorted runs.
+type Writer struct {
+	buffer  buffer
+	options Options
+	file    *runWriter
+	err     error
+	stats   Stats
+}
+
+// NewWriter creates the file at path. The caller must call Close.
+func NewWriter(path string, options Options) (*Writer, error) {
+	// Outside Go's heap, the buffer does not double the collector's target, and costs only the
+	// pages that are touched.
+	size := min(max(options.Memory, MinMemory), maxMemory) &^ (groupSize - 1)
+	memory, err := syscall.Mmap(-1, 0, size, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE)
+	if err != nil {
+		return nil, fmt.Errorf("reserve a sort buffer of %d bytes: %w", size, err)
+	}
+	preferHugePages(memory)
+	w := &Writer{buffer: newBuffer(memory), options: options}
+	if w.file, err = createRuns(path, options.Partitions, &w.stats, options.Progress); err != nil {
+		return nil, errors.Join(err, syscall.Munmap(memory))
+	}
+	return w, nil
+}
+
+// Add copies a record. A failure shows in Err, and later records are dropped.
+func (w *Writer) Add(key, value string) {
+	if !w.buffer.add(key, value) {
+		w.spillAndAdd(key, value)
+	}
+}
+
+// Err returns the first failure.
+func (w *Writer) Err() error { return w.err }
+
+// Stats returns the work done so far.
+func (w *Writer) Stats() Stats { return w.stats }
+
+// Finish spills what is left and completes the file. The file is not synced: it does not outlive
+// the job.
+func (w *Writer) Finish() error {
+	w.spill()
+	if w.err == nil {
+		w.err = w.file.finish()
+	}
+	return w.err
+}
+
+// Close releases the buffer and the file.
+func (w *Writer) Close() error {
+	memory := w.buffer.memory
+	w.buffer.memory = nil
+	return errors.Join(syscall.Munmap(memory), w.file.close())
+}
+
+func (w *Writer) spillAndAdd(key, value string) {
+	w.spill()
+	if w.err != nil || w.buffer.add(key, value) {
+		return
+	}
+	// A record that is larger than the whole buffer makes a run of its own.
+	partition := w.partitionOf(key)
+	w.file.write(&Record{key, value, 1})
+	w.file.endRun(partition)
+}
+
+func (w *Writer) partitionOf(key string) int {
+	n := w.options.Partitions
+	if n == 1 {
+		return 0
+	}
+	partition := w.options.Partition(key)
+	if partition < 0 || partition >= n {
+		w.fail(fmt.Errorf("the partitioner sent key %.100q to partition %d, outside 0 to %d", key, partition, n-1))
+		return 0
+	}
+	return partition
+}
+
+func (w *Writer) fail(err error) {
+	if w.err == nil {
+		w.err = err
+	}
+}
+
+func (w *Writer) spill() {
+	defer w.buffer.reset()
+	if w.err != nil || w.buffer.groups == 0 {
+		return
+	}
+	var partitionOf func(string) int
+	if w.options.Partitions > 1 {
+		partitionOf = w.partitionOf
+	}
+	source := &bufferSource{buffer: &w.buffer}
+	for rest := w.buffer.sorted(partitionOf, w.options.Compare); len(rest) > 0 && w.err == nil; {
+		partition := rest[0].partition
+		source.entries, rest = cutPartition(rest, partition)
+		if w.options.Combine != nil {
+			w.combine(source)
+		} else {
+			w.file.writeAll(source)
+		}
+		w.file.endRun(int(partition))
+		w.fail(w.file.err)
+	}
+}
+
+func (w *Writer) combine(source *bufferSource) {
+	source.records, source.runs = 0, source.runs[:0]
+	w.fail(w.options.Combine(source, func(key, value string) {
+		w.stats.CombineOutput++
+		w.file.write(&Record{key, value, 1})
+	}))
+	w.stats.CombineInput += source.records
+}
+
+// bufferSource reads sorted groups out of a buffer.
+type bufferSource struct {
+	buffer  *buffer
+	entries []entry
+	runs    []*run // what is left of the current group, latest first
+	record  Record
+	records int64
+}
+
+func (s *bufferSource) Next() *Record {
+	b := s.buffer
+	var r *run
+	if last := len(s.runs) - 1; last >= 0 {
+		r, s.runs = s.runs[last], s.runs[:last]
+	} else {
+		if len(s.entries) == 0 {
+			return nil
+		}
+		g := b.group(s.entries[0].id)
+		s.entries = s.entries[1:]
+		s.record.Key = b.key(g)
+		for r = &g.run; r.earlier != 0; r = b.run(r.earlier) {
+			s.runs = append(s.runs, r)
+		}
+	}
+	s.record.Value, s.record.Count = b.value(r), int64(r.count)
+	s.records += s.record.Count
+	return &s.record
+}
