@@ -103,8 +103,8 @@ func List(parent string) (held, abandoned []string, err error) {
 	return held, abandoned, nil
 }
 
-// Sweep removes the folder of a lease, unless the lease is held.
-func Sweep(parent, name string) error {
+// Sweep calls undo and then removes the folder of a lease, unless the lease is held or gone.
+func Sweep(parent, name string, undo func() error) error {
 	dir := filepath.Join(parent, name)
 	fd, err := lock(dir, unix.LOCK_SH|unix.LOCK_NB)
 	if errors.Is(err, unix.EWOULDBLOCK) || errors.Is(err, fs.ErrNotExist) {
@@ -114,6 +114,9 @@ func Sweep(parent, name string) error {
 		return err
 	}
 	defer unix.Close(fd)
+	if err := undo(); err != nil {
+		return err
+	}
 	return os.RemoveAll(dir)
 }
 

@@ -2,7 +2,6 @@ package warehouse
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"os"
@@ -128,110 +127,4 @@ func (s *Snapshot) placeFile(ctx context.Context, file *schema.File, dir string)
 	staged := file.Path
 	file.Path = filepath.Join(dir, fmt.Sprintf("%s-%d.parquet", s.id, s.serial.Add(1)))
 	return os.Rename(staged, file.Path)
-}
-
-// transaction is a commit under way. It holds the catalog's write lock.
-type transaction struct {
-	*sql.Tx
-	ctx      context.Context
-	snapshot *Snapshot // what conflicts are judged against; nil in a clean-up
-	seq      int64     // of this commit
-	now      int64
-	cleanAt  int64
-
-	statements map[string]*sql.Stmt
-	targets    map[int64]tableRow
-	written    map[partitionID]string // the new versions
-	retiredIn  map[string]bool        // projects in which a row died
-}
-
-type partitionID struct {
-	table int64
-	key   string
-}
-
-func (w *Warehouse) transact(ctx context.Context, change func(*transaction) error) error {
-	return w.Catalog.Write(ctx, func(sqlTx *sql.Tx) error {
-		tx := &transaction{Tx: sqlTx, ctx: ctx, now: w.Now().UnixMilli(), statements: map[string]*sql.Stmt{},
-			targets: map[int64]tableRow{}, written: map[partitionID]string{}, retiredIn: map[string]bool{}}
-		if _, err := tx.row(`SELECT seq + 1, clean_at FROM head`, nil, &tx.seq, &tx.cleanAt); err != nil {
-			return err
-		}
-		if err := change(tx); err != nil {
-			return err
-		}
-		return w.step("applied")
-	})
-}
-
-func (tx *transaction) commit(c Commit) error {
-	for _, change := range c.Changes {
-		if err := change.apply(tx); err != nil {
-			return err
-		}
-	}
-	for name := range tx.retiredIn {
-		project, err := findProject(tx.ctx, tx, name)
-		if err != nil {
-			return err
-		}
-		retention, err := project.retention()
-		if err != nil {
-			return err
-		}
-		tx.cleanAt = min(tx.cleanAt, tx.now+retention.Milliseconds())
-	}
-	if err := tx.recordLineage(c.Reads); err != nil {
-		return err
-	}
-	if err := tx.exec(`INSERT INTO commits VALUES ($1, $2, nullif($3, ''), $4)`, tx.seq, tx.now, c.Statement, c.Operation); err != nil {
-		return err
-	}
-	return tx.exec(`UPDATE head SET seq = $1, clean_at = $2`, tx.seq, tx.cleanAt)
-}
-
-// prepare compiles each statement once, for commits of many partitions.
-func (tx *transaction) prepare(query string) (statement *sql.Stmt, err error) {
-	if statement = tx.statements[query]; statement == nil {
-		statement, err = tx.Prepare(query)
-		tx.statements[query] = statement
-	}
-	return statement, err
-}
-
-// QueryContext makes the transaction a catalog.Querier.
-func (tx *transaction) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
-	statement, err := tx.prepare(query)
-	if err != nil {
-		return nil, err
-	}
-	return statement.QueryContext(ctx, args...)
-}
-
-func (tx *transaction) row(query string, args []any, targets ...any) (bool, error) {
-	return catalog.Row(tx.ctx, tx, query, args, targets...)
-}
-
-func (tx *transaction) exec(query string, args ...any) error {
-	statement, err := tx.prepare(query)
-	if err == nil {
-		_, err = statement.Exec(args...)
-	}
-	return err
-}
-
-// retire ends the live rows of a catalog table that meet a condition, whose parameters start at $2.
-// One that this very commit made was never visible, and goes at once.
-func (tx *transaction) retire(t *schema.Table, from, where string, args ...any) error {
-	tx.retiredIn[t.Project] = true
-	args = append([]any{tx.seq}, args...)
-	if err := tx.exec(`DELETE FROM `+from+` WHERE born = $1 AND `+where, args...); err != nil {
-		return err
-	}
-	return tx.exec(`UPDATE `+from+` SET died = $1 WHERE died IS NULL AND `+where, args...)
-}
-
-// since reports whether a commit is one that the snapshot does not see, other than this one.
-func (tx *transaction) since(seq int64) bool {
-	return tx.snapshot != nil && seq > tx.snapshot.seq && seq != tx.seq
 }

@@ -107,7 +107,7 @@ func (w *Warehouse) SetProject(ctx context.Context, name string, properties map[
 			p.Properties[strings.ToLower(key)] = value
 		}
 		maps.DeleteFunc(p.Properties, func(_, value string) bool { return value == "" })
-		if _, err := p.retention(); err != nil {
+		if _, err := retention(p.Properties); err != nil {
 			return err
 		}
 		if zone, set := p.Properties[timeZoneProperty]; set {
@@ -128,9 +128,9 @@ func (w *Warehouse) SetProject(ctx context.Context, name string, properties map[
 	})
 }
 
-// retention is how long the project keeps data that was replaced or dropped.
-func (p *Project) retention() (time.Duration, error) {
-	text, set := p.Properties[retentionProperty]
+// retention is how long a project keeps data that was replaced or dropped.
+func retention(properties map[string]string) (time.Duration, error) {
+	text, set := properties[retentionProperty]
 	if !set {
 		return day, nil
 	}
@@ -138,6 +138,15 @@ func (p *Project) retention() (time.Duration, error) {
 		return time.Duration(days * float64(day)), nil
 	}
 	return 0, fmt.Errorf("setting %s cannot be %q: it accepts a number of days from 0 to 3650", retentionProperty, text)
+}
+
+func projectProperties(ctx context.Context, q catalog.Querier, name string) (properties map[string]string, err error) {
+	var encoded []byte
+	if _, err := catalog.Row(ctx, q, `SELECT properties FROM projects WHERE name = $1`, []any{name}, &encoded); err != nil {
+		return nil, err
+	}
+	err = json.Unmarshal(encoded, &properties)
+	return properties, err
 }
 
 func findProject(ctx context.Context, q catalog.Querier, name string) (*Project, error) {
