@@ -1,0 +1,51 @@
+// Package windrow is the Go API of Windrow, a batch warehouse and job runner: open a home, submit
+// SQL, MapReduce or sharded jobs, watch them, and read their results.
+package windrow
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+)
+
+// Client is a connection to one project. Everything that passes through it is plain data.
+// It is safe for concurrent use.
+type Client interface {
+	// Submit starts an instance, which runs on after ctx ends. A request that is wrong in itself starts nothing.
+	Submit(ctx context.Context, request Request) (*Instance, error)
+	// Rerun submits an instance's request again, with the same business date.
+	Rerun(ctx context.Context, id string, options RerunOptions) (*Instance, error)
+
+	// List returns a page of instances, newest first.
+	List(ctx context.Context, filter Filter) ([]Summary, error)
+	// Status returns an instance as it stands.
+	Status(ctx context.Context, id string) (Status, error)
+	// Wait returns an instance once it has ended, whether well or not.
+	Wait(ctx context.Context, id string) (Status, error)
+	// Kill asks an instance to stop. It does nothing to one that has ended.
+	Kill(ctx context.Context, id string) error
+	// Workers returns a page of a stage's workers, which may be a fraction of a second old.
+	Workers(ctx context.Context, id string, filter WorkerFilter) ([]Worker, error)
+	// Log reads an attempt's log. If the attempt logged nothing, the error is fs.ErrNotExist.
+	Log(ctx context.Context, id LogID) (io.ReadCloser, error)
+	// Record returns an instance's own account of what it did, as JSON, or nil if it keeps none.
+	Record(ctx context.Context, id string) (json.RawMessage, error)
+
+	// Close cancels the instances that this process is running, and waits for them.
+	Close() error
+}
+
+// Request is something to run. Exactly one of the job fields is set.
+type Request struct {
+	Name  string `json:"name,omitempty"`  // what lists show; by default it is taken from the job
+	Label string `json:"label,omitempty"` // the timing label, kept with the instance
+	Date  string `json:"date,omitempty"`  // the business date, yyyymmdd; by default yesterday in the project's time zone
+
+	Shard *ShardJob `json:"shard,omitempty"`
+}
+
+// RerunOptions says what to run again.
+type RerunOptions struct {
+	FailedOnly bool   `json:"failed_only,omitempty"` // only the shards that did not succeed
+	Label      string `json:"label,omitempty"`       // replaces the instance's label
+}

@@ -1,0 +1,117 @@
+// Package cli is the windrow command: flags in, text out. Standard output holds results alone;
+// progress, timings and errors go to standard error.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/windrow-project/windrow"
+	"github.com/windrow-project/windrow/internal/sql/diag"
+)
+
+// app is what all commands share.
+type app struct {
+	options        windrow.Options
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	client         windrow.Client // nil until a command opens it
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "windrow",
+		Short: "A batch warehouse and job runner for SQL, MapReduce and sharded scripts",
+		Example: `  windrow demo
+  windrow sql nightly.sql --date 20250107
+  windrow show last`,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.PersistentFlags().StringVar(&a.options.Home, "home", "", "keep data in `DIR` (default $WINDROW_HOME, else the user's data directory)")
+	root.PersistentFlags().StringVar(&a.options.Project, "project", "", "work in project `NAME` (default \"default\")")
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
+	})
+	addGroup(root, "Run jobs:",
+		a.shardCommand(),
+	)
+	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+		root.AddCommand(cmd)
+	}
+}
+
+// open returns the client for --home and --project. Main closes it.
+func (a *app) open(ctx context.Context) (_ windrow.Client, err error) {
+	if a.client == nil {
+		a.client, err = windrow.Open(ctx, a.options)
+	}
+	return a.client, err
+}
+
+// exitError ends the program with a code other than 1. If err is nil, nothing more is printed.
+type exitError struct {
+	code int
+	err  error
+}
+
+func (e exitError) Error() string { return fmt.Sprint(e.err) }
+func (e exitError) Unwrap() error { return e.err }
+
+// exitInterrupted is the shell's code for a command that Ctrl-C ended.
+const exitInterrupted = 130
+
+// Main runs a command line, and returns the exit code.
+func Main(args []string) int {
+	// The first signal cancels cleanly. A second has its usual effect.
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, restore := signal.NotifyContext(context.Background(), signals...)
+	context.AfterFunc(ctx, restore)
+
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	root := a.rootCommand()
+	root.SetArgs(args)
+	err := root.ExecuteContext(ctx)
+	if a.client != nil {
+		if closeErr := a.client.Close(); err == nil {
+			err = closeErr
+		}
+	}
+	if err == nil {
+		return 0
+	}
+	code := 1
+	if exit, ok := errors.AsType[exitError](err); ok {
+		code, err = exit.code, exit.err
+	} else if ctx.Err() != nil {
+		code = exitInterrupted
+	}
+	if err != nil {
+		a.printError(err)
+	}
+	return code
+}
+
+func (a *app) printError(err error) {
+	if _, ok := errors.AsType[*diag.Error](err); ok {
+		fmt.Fprintln(a.stderr, "FAILED:", diag.Render(err))
+		return
+	}
+	fmt.Fprintln(a.stderr, "windrow:", printable(err.Error()))
+}

@@ -1,0 +1,165 @@
+// Package process runs users' programs. Each gets a process group of its own, which does not
+// outlive the program, its context, or Windrow.
+package process
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/windrow-project/windrow/internal/executor"
+)
+
+// grace is how long a group has between TERM and KILL.
+const grace = 2 * time.Second
+
+// Command is a program to run, with no shell between.
+type Command struct {
+	Args []string // a first word without a slash is sought on PATH
+	Dir  string
+	Env  []string // NAME=VALUE, added to Windrow's own environment less its credentials; the last one wins
+
+	// The caller makes any pipes, and closes the child's ends after Start.
+	Stdin      *os.File // nil is an empty input
+	Stdout     *os.File // nil is the attempt's log
+	ExtraFiles []*os.File
+
+	ReporterPrefix string // starts the lines of stderr that are reports; "reporter:" if empty
+}
+
+// Process is a started Command.
+type Process struct {
+	reporter atomic.Pointer[executor.Reporter]
+	tail     tail
+	done     chan struct{}
+	err      error
+}
+
+// Run starts the command and waits for it.
+func Run(ctx context.Context, command Command, reporter *executor.Reporter) error {
+	p := newProcess(reporter)
+	return p.run(ctx, command, func() {})
+}
+
+// Start starts the command. Its stderr goes to reporter. Cancelling ctx ends its whole group.
+func Start(ctx context.Context, command Command, reporter *executor.Reporter) (*Process, error) {
+	p := newProcess(reporter)
+	started := make(chan bool, 2)
+	go func() {
+		p.err = p.run(ctx, command, func() { started <- true })
+		close(p.done)
+		started <- false
+	}()
+	if !<-started {
+		return nil, p.err
+	}
+	return p, nil
+}
+
+func newProcess(reporter *executor.Reporter) *Process {
+	p := &Process{done: make(chan struct{})}
+	p.reporter.Store(reporter)
+	return p
+}
+
+// SetReporter hands a process that is reused to its next attempt.
+func (p *Process) SetReporter(reporter *executor.Reporter) {
+	p.tail.reset()
+	p.reporter.Store(reporter)
+}
+
+// Done is closed when the whole group has ended.
+func (p *Process) Done() <-chan struct{} { return p.done }
+
+// Wait waits for the whole group. Unless the program exited with 0, the error is an *ExitError.
+func (p *Process) Wait() error {
+	<-p.done
+	return p.err
+}
+
+func (p *Process) run(ctx context.Context, command Command, started func()) error {
+	// Linux signals a child when the thread that started it ends, so keep that thread.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	guard, err := sharedWatchdog()
+	if err != nil {
+		return fmt.Errorf("start the watchdog: %w", err)
+	}
+	cmd := exec.Command(command.Args[0], command.Args[1:]...)
+	cmd.Dir, cmd.ExtraFiles, cmd.SysProcAttr = command.Dir, command.ExtraFiles, ownGroup()
+	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), isCredential), command.Env...)
+	if command.Stdin != nil {
+		cmd.Stdin = command.Stdin
+	}
+	var out outputs
+	defer out.close()
+	if err := p.connect(cmd, command, &out); err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return startError(command, err)
+	}
+	group := cmd.Process.Pid
+	release, err := guard.watch(group)
+	if err != nil {
+		endGroup(group)
+		_ = cmd.Wait()
+		return fmt.Errorf("tell the watchdog: %w", err)
+	}
+	defer release()
+	out.start()
+	started()
+
+	end := sync.OnceFunc(func() { endGroup(group) })
+	defer context.AfterFunc(ctx, end)()
+	err = cmd.Wait()
+	// What the program left behind, such as a tee, may still have output to pass on.
+	out.wait(grace)
+	end()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return newExitError(command.Args, exit.Sys().(syscall.WaitStatus), p.tail.lines())
+	}
+	return err
+}
+
+func (p *Process) connect(cmd *exec.Cmd, command Command, out *outputs) (err error) {
+	if cmd.Stderr, err = out.pipe(p.stderrReader(command.ReporterPrefix)); err != nil {
+		return err
+	}
+	if cmd.Stdout = command.Stdout; command.Stdout == nil {
+		cmd.Stdout, err = out.pipe(func(line []byte, _ bool) { _, _ = p.reporter.Load().Write(line) })
+	}
+	return err
+}
+
+// endGroup sends TERM to what is left of a group, and KILL if that does not end it.
+func endGroup(group int) {
+	deadline := time.Now().Add(grace)
+	err := syscall.Kill(-group, syscall.SIGTERM)
+	for pause := time.Millisecond; err == nil; pause = min(2*pause, 50*time.Millisecond) {
+		if time.Now().After(deadline) {
+			_ = syscall.Kill(-group, syscall.SIGKILL) // fails only if the group has just ended
+			return
+		}
+		time.Sleep(pause)
+		err = syscall.Kill(-group, 0)
+	}
+}
+
+func isCredential(variable string) bool {
+	name, _, _ := strings.Cut(variable, "=")
+	return name == "WINDROW_KEY" || name == "WINDROW_CATALOG"
+}

@@ -1,0 +1,83 @@
+package process
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/windrow-project/windrow/internal/executor"
+)
+
+// stderrReader takes reports out of stderr, and logs the rest.
+func (p *Process) stderrReader(prefix string) lineFunc {
+	marker := []byte(cmp.Or(prefix, "reporter:"))
+	return func(line []byte, starts bool) {
+		reporter := p.reporter.Load()
+		if text, ok := bytes.CutPrefix(line, marker); ok && starts {
+			if !report(reporter, string(text)) {
+				fmt.Fprintf(reporter, "windrow: ignored %q: want %scounter:GROUP,NAME,AMOUNT or %[2]sstatus:TEXT\n", bytes.TrimSpace(line), marker)
+			}
+			return
+		}
+		if starts {
+			p.tail.add(line)
+		}
+		_, _ = reporter.Write(line) // a log that cannot be written does not stop the work
+	}
+}
+
+// report acts on a line of Hadoop Streaming's protocol, less its prefix, and says whether it was valid.
+func report(reporter *executor.Reporter, line string) bool {
+	if text, ok := strings.CutPrefix(line, "status:"); ok {
+		reporter.SetStatus(strings.TrimSpace(text))
+		return true
+	}
+	text, ok := strings.CutPrefix(line, "counter:")
+	pieces := strings.Split(strings.TrimRight(strings.TrimSpace(text), ","), ",")
+	if !ok || len(pieces) != 3 {
+		return false
+	}
+	amount, err := strconv.ParseInt(pieces[2], 10, 64)
+	if err == nil {
+		reporter.IncrCounter(pieces[0], pieces[1], amount)
+	}
+	return err == nil
+}
+
+const (
+	tailLines = 10
+	tailWidth = 500
+)
+
+// tail keeps the last lines of stderr.
+type tail struct {
+	mu    sync.Mutex
+	ring  [tailLines][]byte
+	count int
+}
+
+func (t *tail) add(line []byte) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	slot := &t.ring[t.count%tailLines]
+	*slot = append((*slot)[:0], line[:min(len(line), tailWidth)]...)
+	t.count++
+}
+
+func (t *tail) reset() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.count = 0
+}
+
+func (t *tail) lines() (lines []string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for i := max(0, t.count-tailLines); i < t.count; i++ {
+		lines = append(lines, strings.ToValidUTF8(strings.TrimRight(string(t.ring[i%tailLines]), "\r\n"), "\uFFFD"))
+	}
+	return lines
+}

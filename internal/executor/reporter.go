@@ -1,0 +1,116 @@
+package executor
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/windrow-project/windrow/internal/job/status"
+)
+
+const (
+	maxStatusLength  = 512
+	maxGroupLength   = 128
+	maxCounterLength = 64
+	maxCounters      = 10000
+)
+
+// Reporter is how a running attempt speaks. Every method but Report and Heard is a sign of life,
+// and all are safe for concurrent use.
+type Reporter struct {
+	heard atomic.Bool
+
+	mu       sync.Mutex
+	report   status.Report
+	counters int
+	log      io.Writer
+	logged   bool
+}
+
+// NewReporter returns a reporter whose Write goes to log.
+func NewReporter(log io.Writer) *Reporter { return &Reporter{log: log} }
+
+// Progress says that the attempt is alive. It is cheap enough to call for every record.
+func (r *Reporter) Progress() {
+	if !r.heard.Load() {
+		r.heard.Store(true)
+	}
+}
+
+// SetStatus shows text beside the worker.
+func (r *Reporter) SetStatus(text string) {
+	defer r.speak()()
+	r.report.Text = clip(text, maxStatusLength)
+}
+
+// SetFraction says how much of the work is done, from 0 to 1. Backups are chosen by it.
+func (r *Reporter) SetFraction(done float64) {
+	defer r.speak()()
+	if done >= 0 { // and so not NaN
+		r.report.Progress = min(done, 1)
+	}
+}
+
+// SetIO states the records and bytes so far.
+func (r *Reporter) SetIO(total status.IO) {
+	defer r.speak()()
+	r.report.IO = total
+}
+
+// IncrCounter raises a counter by n. Past a limit on their number, new counters are dropped with a warning in the log.
+func (r *Reporter) IncrCounter(group, name string, n int64) {
+	defer r.speak()()
+	group, name = clip(group, maxGroupLength), clip(name, maxCounterLength)
+	if _, known := r.report.Counters[group][name]; !known {
+		if r.counters++; r.counters > maxCounters {
+			if r.counters == maxCounters+1 {
+				r.logged = true
+				fmt.Fprintf(r.log, "windrow: more than %d counters; %s,%s and later new ones are dropped\n", maxCounters, group, name)
+			}
+			return
+		}
+	}
+	r.report.Counters.Add(group, name, n)
+}
+
+// Write adds to the attempt's log.
+func (r *Reporter) Write(p []byte) (int, error) {
+	defer r.speak()()
+	r.logged = true
+	return r.log.Write(p)
+}
+
+// Report returns a copy of what has been said so far, and whether anything was logged.
+func (r *Reporter) Report() (report status.Report, logged bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	report = r.report
+	report.Counters = nil
+	report.Counters.Merge(r.report.Counters)
+	return report, r.logged
+}
+
+// Heard reports whether there has been a sign of life since it was last called.
+func (r *Reporter) Heard() bool { return r.heard.Swap(false) }
+
+func (r *Reporter) speak() (done func()) {
+	r.Progress()
+	r.mu.Lock()
+	return r.mu.Unlock
+}
+
+// clip makes text valid UTF-8 of at most limit characters.
+func clip(text string, limit int) string {
+	text = strings.ToValidUTF8(text, "\uFFFD")
+	if len(text) <= limit {
+		return text
+	}
+	for i := range text {
+		if limit--; limit < 0 {
+			return text[:i]
+		}
+	}
+	return text
+}

@@ -1,0 +1,143 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/windrow-project/windrow/internal/job/status"
+)
+
+// Filter chooses a page of instances, newest first.
+type Filter struct {
+	State  status.State `json:"status,omitempty"` // any if empty
+	Before string       `json:"before,omitempty"` // the last id of the previous page
+	Limit  int          `json:"limit,omitempty"`  // 20 if zero
+}
+
+// List returns a page of the project's instances. Its cost does not depend on how many there are.
+func (m *Manager) List(ctx context.Context, filter Filter) ([]status.Summary, error) {
+	running, err := m.list(ctx, Filter{State: status.Running, Limit: math.MaxInt32})
+	if err != nil {
+		return nil, err
+	}
+	for _, in := range running {
+		if !m.owned(in.ID) {
+			if _, err := m.bury(ctx, in.ID); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return m.list(ctx, filter)
+}
+
+func (m *Manager) list(ctx context.Context, filter Filter) ([]status.Summary, error) {
+	query := `SELECT id, type, name, state, started, saved FROM instances WHERE project = $1 AND id < $2`
+	args := []any{m.project, cmp.Or(filter.Before, "a")} // ids start with a digit
+	if filter.State != "" {
+		query, args = query+` AND state = $3`, append(args, filter.State)
+	}
+	rows, err := m.db.QueryContext(ctx, fmt.Sprintf(`%s ORDER BY id DESC LIMIT %d`, query, cmp.Or(filter.Limit, 20)), args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	list := []status.Summary{}
+	for rows.Next() {
+		in := status.Summary{Project: m.project}
+		var started, saved int64
+		if err := rows.Scan(&in.ID, &in.Type, &in.Name, &in.State, &started, &saved); err != nil {
+			return nil, err
+		}
+		if in.Started = time.UnixMicro(started); in.State.Done() {
+			in.Ended = time.UnixMicro(saved)
+		}
+		list = append(list, in)
+	}
+	return list, rows.Err()
+}
+
+func (m *Manager) load(ctx context.Context, id string) (view status.Instance, err error) {
+	err = m.db.QueryRowContext(ctx, `SELECT detail FROM instances WHERE id = $1 AND project = $2`, id, m.project).Scan(asJSON{&view})
+	if errors.Is(err, sql.ErrNoRows) {
+		err = fmt.Errorf("%w in project %s: %s", ErrNotFound, m.project, id)
+	}
+	return view, err
+}
+
+// WorkerFilter chooses a page of a stage's workers, in order.
+type WorkerFilter struct {
+	Stage string       `json:"stage"`
+	State status.State `json:"status,omitempty"` // any if empty
+	From  int          `json:"from,omitempty"`   // the first index
+	Limit int          `json:"limit,omitempty"`  // all if zero
+}
+
+// Workers returns workers as they were last saved.
+func (m *Manager) Workers(ctx context.Context, id string, filter WorkerFilter) ([]status.Worker, error) {
+	if _, err := m.Status(ctx, id); err != nil {
+		return nil, err
+	}
+	return queryWorkers(ctx, m.db, `instance_id = $1 AND stage = $2 AND worker >= $3 AND $4 IN ('', state) ORDER BY worker LIMIT $5`,
+		id, filter.Stage, filter.From, filter.State, cmp.Or(filter.Limit, math.MaxInt32))
+}
+
+type querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+func queryWorkers(ctx context.Context, db querier, where string, args ...any) (workers []status.Worker, err error) {
+	rows, err := db.QueryContext(ctx, `SELECT detail FROM instance_workers WHERE `+where, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var w status.Worker
+		if err := rows.Scan(asJSON{&w}); err != nil {
+			return nil, err
+		}
+		workers = append(workers, w)
+	}
+	return workers, rows.Err()
+}
+
+// Document names a piece of JSON that is kept with an instance.
+type Document string
+
+// Request is the Submission's, and Record is the last that was given to Run.SetRecord.
+const (
+	Request Document = "request"
+	Record  Document = "record"
+)
+
+// Document returns one of an instance's documents, or nil if it has none of that name.
+func (m *Manager) Document(ctx context.Context, id string, name Document) (body json.RawMessage, err error) {
+	if _, err := m.Status(ctx, id); err != nil {
+		return nil, err
+	}
+	err = m.db.QueryRowContext(ctx, `SELECT body FROM instance_documents WHERE instance_id = $1 AND name = $2`, id, name).Scan(asJSON{&body})
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, nil
+	}
+	return body, err
+}
+
+// asJSON stores a value in a text column.
+type asJSON struct{ value any }
+
+func (j asJSON) Value() (driver.Value, error) {
+	text, err := json.Marshal(j.value)
+	return string(text), err
+}
+
+func (j asJSON) Scan(column any) error {
+	text, _ := column.(string)
+	return json.Unmarshal([]byte(text), j.value)
+}

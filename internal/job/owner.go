@@ -1,0 +1,69 @@
+package job
+
+import (
+	"context"
+	"database/sql"
+	"path/filepath"
+	"time"
+
+	"github.com/windrow-project/windrow/internal/job/status"
+	"github.com/windrow-project/windrow/internal/lease"
+)
+
+// leases is where the process that runs an instance holds a lease named after it.
+func (m *Manager) leases() string { return filepath.Join(m.dir, "running") }
+
+// owned reports whether a process may still be running the instance.
+func (m *Manager) owned(id string) bool {
+	held, err := lease.Held(m.leases(), id)
+	return held || err != nil
+}
+
+// bury records the failure of an instance that has no owner, unless the owner saved an end before it left.
+func (m *Manager) bury(ctx context.Context, id string) (view status.Instance, err error) {
+	err = m.db.WriteUnsynced(ctx, func(tx *sql.Tx) error {
+		var saved int64
+		if err := tx.QueryRowContext(ctx, `SELECT saved, detail FROM instances WHERE id = $1`, id).Scan(&saved, asJSON{&view}); err != nil || view.State.Done() {
+			return err
+		}
+		workers, err := queryWorkers(ctx, tx, `instance_id = $1 AND state IN ('WAITING', 'RUNNING')`, id)
+		if err != nil {
+			return err
+		}
+		abandon(&view, workers, time.UnixMicro(saved))
+		return write(ctx, tx, batch{instance: view, workers: workers})
+	})
+	if err == nil {
+		_ = lease.Sweep(m.leases(), id) // only scratch files are at stake
+	}
+	return view, err
+}
+
+// abandon fails what was running when the owner was last heard of, and cancels what was waiting.
+func abandon(in *status.Instance, workers []status.Worker, last time.Time) {
+	end := func(state *status.State, span *status.Span) {
+		switch *state {
+		case status.Running:
+			*state, span.Ended = status.Failed, last
+		case status.Waiting:
+			*state = status.Cancelled
+		}
+	}
+	end(&in.State, &in.Span)
+	in.Error = "the process that was running this instance died"
+	for i := range in.Tasks {
+		end(&in.Tasks[i].State, &in.Tasks[i].Span)
+	}
+	for i := range in.Stages {
+		s := &in.Stages[i]
+		end(&s.State, &s.Span)
+		s.Running, s.Backup, s.Pending = 0, 0, s.Total-s.Completed
+	}
+	for i := range workers {
+		w := &workers[i]
+		end(&w.State, &w.Span)
+		for j := range w.Attempts {
+			end(&w.Attempts[j].State, &w.Attempts[j].Span)
+		}
+	}
+}

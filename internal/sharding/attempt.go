@@ -1,0 +1,73 @@
+package sharding
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/windrow-project/windrow/internal/executor"
+	"github.com/windrow-project/windrow/internal/executor/process"
+)
+
+const kind = "shard"
+
+// Register adds the handler that runs shards.
+func Register(handlers map[string]executor.Handler) { handlers[kind] = runShard }
+
+// shared is what all of a job's attempts are told.
+type shared struct {
+	Command      []string `json:"command"`
+	Dir          string   `json:"dir"`
+	Name         string   `json:"name"`
+	Total        int      `json:"total"`
+	JobParameter string   `json:"job_parameter,omitempty"`
+	ElasticJob   bool     `json:"elastic_job,omitempty"`
+	Retries      int      `json:"retries"`
+}
+
+func runShard(ctx context.Context, attempt executor.Attempt, reporter *executor.Reporter) (any, error) {
+	var job shared
+	var s shard
+	if err := attempt.Decode(&job, &s); err != nil {
+		return nil, err
+	}
+	id, parameter := strconv.FormatInt(s.ID, 10), ""
+	if s.Parameter != nil {
+		parameter = *s.Parameter
+	}
+	extra := []string{id, parameter}
+	if job.ElasticJob {
+		extra = []string{elasticJobContext(job, s, os.Getpid())}
+	}
+	return nil, process.Run(ctx, process.Command{
+		Args: append(job.Command, extra...),
+		Dir:  job.Dir,
+		Env: []string{
+			"WINDROW_SHARD_ID=" + id,
+			"WINDROW_SHARD_PARAMETER=" + parameter,
+			"WINDROW_SHARD_COUNT=" + strconv.Itoa(job.Total),
+			"WINDROW_ATTEMPT=" + strconv.Itoa(attempt.Number),
+			"WINDROW_RETRIES=" + strconv.Itoa(job.Retries),
+			"WINDROW_JOB_NAME=" + job.Name,
+			"WINDROW_JOB_PARAMETER=" + job.JobParameter,
+			"WINDROW_INSTANCE_ID=" + attempt.Instance,
+			"WINDROW_BIZDATE=" + attempt.Date,
+		},
+	}, reporter)
+}
+
+// elasticJobContext is the argument that Elastic-Job gives a script, with its order of keys and its escapes.
+func elasticJobContext(job shared, s shard, pid int) string {
+	text, _ := json.Marshal(struct { // strings and numbers always marshal
+		JobName      string  `json:"jobName"`
+		TaskID       string  `json:"taskId"`
+		Total        int     `json:"shardingTotalCount"`
+		JobParameter string  `json:"jobParameter"`
+		Item         int64   `json:"shardingItem"`
+		Parameter    *string `json:"shardingParameter,omitempty"`
+	}{job.Name, fmt.Sprintf("%s@-@%d@-@READY@-@127.0.0.1@-@%d", job.Name, s.ID, pid), job.Total, job.JobParameter, s.ID, s.Parameter})
+	return strings.NewReplacer("=", `\u003d`, "'", `\u0027`).Replace(string(text))
+}

@@ -1,0 +1,163 @@
+// Package sharding runs a command once for each of a fixed set of shards, as SchedulerX and Elastic-Job do.
+package sharding
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/windrow-project/windrow/internal/executor/process"
+	"github.com/windrow-project/windrow/internal/job"
+	"github.com/windrow-project/windrow/internal/job/status"
+)
+
+// The defaults of a Job.
+const (
+	DefaultConcurrency = 5
+	DefaultRetries     = 2
+)
+
+const maxConcurrency = 1000
+
+// Job runs a command once for each shard. It needs a Command, and Parameters or a Count or both.
+type Job struct {
+	Command []string `json:"command"`       // gets the shard's id and parameter as two more arguments
+	Dir     string   `json:"dir,omitempty"` // where it runs; by default the current directory
+
+	Parameters   string  `json:"parameters,omitempty"`    // such as "0=a,1=b"; line breaks also separate entries
+	Count        int     `json:"count,omitempty"`         // makes the shards 0 to Count-1, whichever of them have parameters
+	Only         []int64 `json:"only,omitempty"`          // if not empty, the ids of the shards to run
+	JobParameter string  `json:"job_parameter,omitempty"` // the same for every shard
+	ElasticJob   bool    `json:"elastic_job,omitempty"`   // passes Elastic-Job's JSON context in place of the two arguments
+
+	Concurrency    int           `json:"concurrency,omitempty"` // shards at once; 5 if zero
+	Retries        *int          `json:"retries,omitempty"`     // further attempts for a shard that fails; 2 if nil
+	RetryPause     time.Duration `json:"retry_pause_ns,omitempty"`
+	Timeout        time.Duration `json:"timeout_ns,omitempty"`         // limits an attempt's run time
+	SilenceTimeout time.Duration `json:"silence_timeout_ns,omitempty"` // limits the time between its lines of output
+}
+
+// shards returns those to run, and how many the job has in all.
+func (j *Job) shards() (chosen []shard, total int, err error) {
+	all, err := parseShards(j.Parameters, j.Count)
+	if err != nil || len(j.Only) == 0 {
+		return all, len(all), err
+	}
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(j.Only))) {
+		i, found := slices.BinarySearchFunc(all, id, func(s shard, id int64) int { return cmp.Compare(s.ID, id) })
+		if !found {
+			return nil, 0, fmt.Errorf("the job has no shard %d", id)
+		}
+		chosen = append(chosen, all[i])
+	}
+	return chosen, len(all), nil
+}
+
+// Skip leaves out the shards that were these workers in a run of the job.
+func (j *Job) Skip(workers []status.Worker) error {
+	shards, _, err := j.shards()
+	if err != nil {
+		return err
+	}
+	skip := map[int]bool{}
+	for _, w := range workers {
+		skip[w.Index] = true
+	}
+	j.Only = nil
+	for i, s := range shards {
+		if !skip[i] {
+			j.Only = append(j.Only, s.ID)
+		}
+	}
+	if len(j.Only) == 0 {
+		return errors.New("every shard succeeded")
+	}
+	return nil
+}
+
+// Plan is a Job that has been checked, with its defaults filled in.
+type Plan struct {
+	Job
+	name   string
+	chosen []shard
+	total  int
+}
+
+// NewPlan checks a job. The name, which may be empty, is the one that its shards are told.
+func NewPlan(j Job, name string) (_ *Plan, err error) {
+	j.Concurrency, j.Retries = cmp.Or(j.Concurrency, DefaultConcurrency), cmp.Or(j.Retries, new(DefaultRetries))
+	if j.Dir, err = filepath.Abs(j.Dir); err != nil {
+		return nil, err
+	}
+	switch {
+	case len(j.Command) == 0:
+		return nil, errors.New("there is no command for the shards to run")
+	case !utf8.ValidString(strings.Join(j.Command, " ") + j.Dir + j.JobParameter):
+		return nil, errors.New("the command, its directory and the job parameter must be UTF-8 text")
+	case j.Concurrency < 0 || j.Concurrency > maxConcurrency:
+		return nil, fmt.Errorf("the concurrency is %d: it must be from 1 to %d", j.Concurrency, maxConcurrency)
+	case *j.Retries < 0:
+		return nil, fmt.Errorf("the number of retries is %d: it must be 0 or more", *j.Retries)
+	case min(j.RetryPause, j.Timeout, j.SilenceTimeout) < 0:
+		return nil, errors.New("a timeout or pause cannot be negative")
+	}
+	p := &Plan{Job: j, name: cmp.Or(name, filepath.Base(j.Command[0]))}
+	if p.chosen, p.total, err = j.shards(); err != nil {
+		return nil, err
+	}
+	return p, j.findProgram()
+}
+
+// findProgram spares the user a failure in every shard.
+func (j *Job) findProgram() error {
+	program := j.Command[0]
+	if strings.Contains(program, "/") && !filepath.IsAbs(program) {
+		program = filepath.Join(j.Dir, program)
+	}
+	_, err := exec.LookPath(program)
+	lookup, failed := errors.AsType[*exec.Error](err)
+	if !failed {
+		return err
+	}
+	hint := ""
+	if errors.Is(err, exec.ErrNotFound) && strings.Contains(program, " ") {
+		hint = " (no shell reads the command: give each word as an argument of its own)"
+	} else if _, err := exec.LookPath(filepath.Join(j.Dir, program)); err == nil {
+		hint = " (did you mean ./" + program + "?)"
+	}
+	return fmt.Errorf("cannot run %s: %w%s", process.Quote(j.Command[:1]), lookup.Err, hint)
+}
+
+// Title describes the job in a list.
+func (p *Plan) Title() string { return process.Quote(p.Command) }
+
+// Drive runs the shards as one stage. They may have side effects, so they get no backups,
+// and one that fails does not stop the others.
+func (p *Plan) Drive(ctx context.Context, run *job.Run) error {
+	run.Date() // every shard gets it
+	workers := make([]job.Worker, len(p.chosen))
+	for i, s := range p.chosen {
+		workers[i] = job.Worker{Name: s.String(), Spec: s}
+	}
+	outcomes, err := run.RunJob(ctx, job.Stage{
+		Name: "S1", Kind: kind, Workers: workers,
+		Shared: shared{Command: p.Command, Dir: p.Dir, Name: p.name, Total: p.total, JobParameter: p.JobParameter, ElasticJob: p.ElasticJob, Retries: *p.Retries},
+		Policy: job.Policy{Concurrency: p.Concurrency, Retries: *p.Retries, RetryPause: p.RetryPause, Timeout: p.Timeout, Silence: p.SilenceTimeout, KeepGoing: true},
+	})
+	if len(outcomes) == 0 {
+		return err
+	}
+	stage := outcomes[0]
+	run.Notef(status.Closing, "Shards: %d of %d succeeded, %d failed; %d attempts", stage.Completed, stage.Total, stage.Failed, stage.Attempts.Launched)
+	if err != nil {
+		run.Notef(status.Closing, "To run the rest again: windrow rerun %s --failed", run.ID())
+	}
+	return err
+}

@@ -1,0 +1,81 @@
+package windrow
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"github.com/windrow-project/windrow/internal/executor/local"
+	"github.com/windrow-project/windrow/internal/job"
+	"github.com/windrow-project/windrow/internal/sharding"
+	"github.com/windrow-project/windrow/internal/warehouse"
+)
+
+// Options says what Open opens.
+type Options struct {
+	Home    string // by default $WINDROW_HOME, or else "windrow" in the user's data directory
+	Project string // "default" by default
+}
+
+// localClient runs jobs in this process.
+type localClient struct {
+	*job.Manager
+	warehouse *warehouse.Warehouse
+	project   *warehouse.Project
+}
+
+// Open opens a home, creating it on first use. Jobs that the client submits run in this process.
+// Any number of processes may have the same home open.
+func Open(ctx context.Context, options Options) (Client, error) {
+	home, err := options.home()
+	if err != nil {
+		return nil, err
+	}
+	c := &localClient{}
+	if c.warehouse, err = warehouse.Open(ctx, home); err != nil {
+		return nil, err
+	}
+	if c.project, err = c.warehouse.Project(ctx, cmp.Or(options.Project, warehouse.DefaultProject)); err != nil {
+		return nil, errors.Join(err, c.warehouse.Close())
+	}
+	handlers := local.Executor{}
+	sharding.Register(handlers)
+	c.Manager = job.NewManager(c.warehouse.Catalog, filepath.Join(c.warehouse.Home, "jobs"), c.project.Name, handlers)
+	return c, nil
+}
+
+func (o Options) home() (string, error) {
+	if home := cmp.Or(o.Home, os.Getenv("WINDROW_HOME")); home != "" {
+		return home, nil
+	}
+	if data := os.Getenv("XDG_DATA_HOME"); data != "" {
+		return filepath.Join(data, "windrow"), nil
+	}
+	user, err := os.UserHomeDir()
+	if err != nil {
+		return "", fmt.Errorf("no place for Windrow's data (%w): set $WINDROW_HOME", err)
+	}
+	if runtime.GOOS == "darwin" {
+		return filepath.Join(user, "Library", "Application Support", "windrow"), nil
+	}
+	return filepath.Join(user, ".local", "share", "windrow"), nil
+}
+
+func (c *localClient) Log(ctx context.Context, id LogID) (io.ReadCloser, error) {
+	return c.OpenLog(ctx, id)
+}
+
+func (c *localClient) Record(ctx context.Context, id string) (json.RawMessage, error) {
+	return c.Document(ctx, id, job.Record)
+}
+
+func (c *localClient) Close() error {
+	c.Manager.Close()
+	return c.warehouse.Close()
+}

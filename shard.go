@@ -1,0 +1,37 @@
+package windrow
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/windrow-project/windrow/internal/sharding"
+)
+
+// ShardJob runs a command once for each of a fixed set of shards.
+type ShardJob = sharding.Job
+
+func prepareShards(r *Request) (work, error) {
+	plan, err := sharding.NewPlan(*r.Shard, r.Name)
+	if err != nil {
+		return work{}, err
+	}
+	r.Shard = &plan.Job
+	return work{"SHARD", plan.Title(), plan.Drive}, nil
+}
+
+// keepFailedShards narrows the job of an instance to the shards that did not succeed in it.
+func (c *localClient) keepFailedShards(ctx context.Context, previous Status, job *ShardJob) error {
+	switch {
+	case job == nil:
+		return fmt.Errorf("instance %s is a %s job, which can only be run again whole", previous.ID, previous.Type)
+	case previous.State == Success:
+		return fmt.Errorf("instance %s has no failed shards", previous.ID)
+	case len(previous.Stages) == 0:
+		return nil
+	}
+	succeeded, err := c.Workers(ctx, previous.ID, WorkerFilter{Stage: previous.Stages[0].Name, State: Terminated})
+	if err != nil {
+		return err
+	}
+	return job.Skip(succeeded)
+}
