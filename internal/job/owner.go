@@ -34,7 +34,7 @@ func (m *Manager) bury(ctx context.Context, id string) (view status.Instance, er
 		return write(ctx, tx, batch{instance: view, workers: workers})
 	})
 	if err == nil {
-		_ = lease.Sweep(m.leases(), id) // only scratch files are at stake
+		_ = lease.Sweep(m.leases(), id, func() error { return nil }) // only scratch files are at stake
 	}
 	return view, err
 }

@@ -6,10 +6,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/windrow-project/windrow/internal/javafmt"
 )
 
 const header = "timestamp,label,phase,time_ms,time_s,success"
@@ -59,7 +60,7 @@ func (r Row) csv(now time.Time) string {
 	if r.Success {
 		success = 1
 	}
-	return fmt.Sprintf("%s,%s,%s,%d,%s,%d\n", timestamp(now), label, r.Phase, ms, seconds(ms), success)
+	return fmt.Sprintf("%s,%s,%s,%d,%s,%d\n", javafmt.DateTime(now), label, r.Phase, ms, seconds(ms), success)
 }
 
 // appendLine holds a lock, so that of many writers to a new file only one writes the header.
@@ -86,25 +87,4 @@ func appendLine(path, line string) (err error) {
 	return err
 }
 
-// seconds is Java's text for the double ms / 1000.0.
-func seconds(ms int64) string {
-	value := float64(ms) / 1000
-	digits, exponent := strconv.FormatFloat(value, 'f', -1, 64), ""
-	if value >= 1e7 {
-		digits, exponent, _ = strings.Cut(strconv.FormatFloat(value, 'e', -1, 64), "e+")
-		exponent = "E" + strings.TrimPrefix(exponent, "0")
-	}
-	if !strings.Contains(digits, ".") {
-		digits += ".0"
-	}
-	return digits + exponent
-}
-
-// timestamp is Java's text for a LocalDateTime, to the millisecond.
-func timestamp(t time.Time) string {
-	text, whole := strings.CutSuffix(t.Format("2006-01-02T15:04:05.000"), ".000")
-	if whole {
-		return strings.TrimSuffix(text, ":00")
-	}
-	return text
-}
+func seconds(ms int64) string { return javafmt.Double(float64(ms) / 1000) }
