@@ -1,0 +1,85 @@
+// Package ducksql spells names, types and constants as DuckDB reads them.
+package ducksql
+
+import (
+	"encoding/hex"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/windrow-project/windrow/internal/sql/plan"
+	"github.com/windrow-project/windrow/internal/sql/types"
+)
+
+// Ident quotes a name.
+func Ident(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+
+// Quote spells a VARCHAR constant.
+func Quote(text string) string {
+	quoted := "'" + strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "'", "''") + "'"
+	if strings.Contains(text, "\x00") { // which would end the statement
+		return "concat(" + strings.ReplaceAll(quoted, "\x00", "', chr(0), '") + ")"
+	}
+	return quoted
+}
+
+// Type spells the type in which the engine holds values of t.
+func Type(t types.Type) string {
+	switch t.Kind {
+	case types.KindNull, types.KindInt:
+		return "INTEGER"
+	case types.KindString, types.KindVarchar, types.KindChar, types.KindJSON:
+		return "VARCHAR"
+	case types.KindBinary:
+		return "BLOB"
+	case types.KindDatetime:
+		return "TIMESTAMP"
+	case types.KindTimestamp, types.KindTimestampNTZ:
+		return "TIMESTAMP_NS"
+	case types.KindArray:
+		return Type(t.Elem()) + "[]"
+	case types.KindMap:
+		return "MAP(" + Type(t.Key()) + ", " + Type(t.Elem()) + ")"
+	case types.KindStruct:
+		fields := make([]string, len(t.Fields))
+		for i, f := range t.Fields {
+			fields[i] = Ident(f.Name) + " " + Type(f.Type)
+		}
+		return "STRUCT(" + strings.Join(fields, ", ") + ")"
+	}
+	return t.String()
+}
+
+// Literal spells a constant of exactly its type, in a form that is safe as any operand.
+func Literal(l *plan.Literal) string {
+	text := "NULL"
+	switch v := l.Value.(type) {
+	case bool:
+		return strconv.FormatBool(v)
+	case int64:
+		text = strconv.FormatInt(v, 10)
+	case float64:
+		text = strconv.FormatFloat(v, 'e', -1, 64)
+		if math.IsInf(v, 0) || math.IsNaN(v) {
+			text = Quote(strings.TrimPrefix(text, "+"))
+		}
+	case string:
+		if l.Result.Is(types.KindBinary) {
+			return "unhex('" + hex.EncodeToString([]byte(v)) + "')"
+		}
+		if text = Quote(v); !l.Result.Is(types.KindDecimal) {
+			return text
+		}
+	case time.Time:
+		text = v.UTC().Format("'2006-01-02 15:04:05.999999999'")
+		if l.Result.Is(types.KindDate) {
+			text = v.UTC().Format("'2006-01-02'")
+		}
+	case nil:
+	default:
+		panic(fmt.Sprintf("a %s constant holds a %T", l.Result, v))
+	}
+	return "CAST(" + text + " AS " + Type(l.Result) + ")"
+}
