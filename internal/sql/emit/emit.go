@@ -1,0 +1,113 @@
+// Package emit spells a typed plan as DuckDB SQL.
+//
+// The text is canonical: columns are numbered as they are met, so plans of the same structure give
+// the same text, whatever their ids and names. Its meaning depends on no session setting.
+package emit
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/windrow-project/windrow/internal/sql/plan"
+	"github.com/windrow-project/windrow/internal/sql/settings"
+)
+
+// Query returns a SELECT whose columns are n's, named c0, c1, ….
+func Query(n plan.Node, s *settings.Settings) string {
+	e := newEmitter(s)
+	columns := n.Output()
+	b := e.node(n)
+	if b.items == nil {
+		b.items = e.keep(columns)
+	}
+	for i := range columns {
+		b.items[i].name = "c" + strconv.Itoa(i)
+	}
+	return b.String()
+}
+
+// Expr spells one expression, in which the given columns are named c0, c1, ….
+func Expr(x plan.Expr, columns []plan.Column, s *settings.Settings) string {
+	e := newEmitter(s)
+	for i, c := range columns {
+		e.names[c.ID] = "c" + strconv.Itoa(i)
+	}
+	return e.expr(x)
+}
+
+type emitter struct {
+	settings *settings.Settings
+	names    map[plan.ColumnID]string
+	tables   map[plan.ColumnID]string // what each CTERef reads
+	issued   int
+}
+
+func newEmitter(s *settings.Settings) *emitter {
+	return &emitter{settings: s, names: map[plan.ColumnID]string{}, tables: map[plan.ColumnID]string{}}
+}
+
+// name is unique in the statement, so that no reference needs a qualifier, even to an outer query.
+func (e *emitter) name(c plan.Column) string {
+	name, known := e.names[c.ID]
+	if !known {
+		name = e.fresh("v")
+		e.names[c.ID] = name
+	}
+	return name
+}
+
+func (e *emitter) fresh(prefix string) string {
+	e.issued++
+	return prefix + strconv.Itoa(e.issued)
+}
+
+func (e *emitter) node(n plan.Node) *block {
+	switch n := n.(type) {
+	case *plan.Scan:
+		return e.scan(n)
+	case *plan.Files:
+		return e.files(n)
+	case *plan.Values:
+		return e.values(n)
+	case *plan.Filter:
+		return e.filter(n)
+	case *plan.Project:
+		return e.project(n)
+	case *plan.Join:
+		return e.join(n)
+	case *plan.Aggregate:
+		return e.aggregate(n)
+	case *plan.Window:
+		return e.window(n)
+	case *plan.Generate:
+		return e.generate(n)
+	case *plan.SetOp:
+		return e.setOp(n)
+	case *plan.Sort:
+		return e.sort(n)
+	case *plan.Limit:
+		return e.limit(n)
+	case *plan.With:
+		return e.with(n)
+	case *plan.CTERef:
+		return e.relation(e.tables[n.ID], n.Columns)
+	}
+	panic(fmt.Sprintf("emit: unknown node %T", n))
+}
+
+// selectAll is the text of a query whose columns are exactly n's, in order.
+func (e *emitter) selectAll(n plan.Node) string {
+	b := e.node(n)
+	if b.items == nil {
+		b.items = e.keep(n.Output())
+	}
+	return b.String()
+}
+
+func each[From, To any](list []From, convert func(From) To) []To {
+	out := make([]To, len(list))
+	for i, item := range list {
+		out[i] = convert(item)
+	}
+	return out
+}

@@ -1,0 +1,120 @@
+package emit
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/windrow-project/windrow/internal/sql/functions"
+	"github.com/windrow-project/windrow/internal/sql/plan"
+)
+
+func (e *emitter) aggregate(n *plan.Aggregate) *block {
+	b := e.node(n.Input).open()
+	keys := each(n.Keys, e.assignment)
+	if n.Sets == nil {
+		positions := make([]int, len(keys))
+		for i := range positions {
+			positions[i] = i + 1
+		}
+		b.groupBy = commas(positions, strconv.Itoa)
+	} else {
+		b = e.groupingSets(b, n, keys)
+	}
+	b.items = keys
+	for _, agg := range n.Items {
+		if agg.Call.Name == plan.Grouping {
+			b.items = append(b.items, item{grouping(n, keys, agg.Call), e.name(agg.Column)})
+		} else {
+			b.items = append(b.items, item{e.call(agg.Call, ""), e.name(agg.Column)})
+		}
+	}
+	if len(b.items) == 0 {
+		b.items = []item{{"count(*)", e.fresh("v")}} // one row, whatever the input
+	}
+	return b
+}
+
+// groupingSets computes the keys first, so that two keys of one expression stay apart. It leaves
+// in keys what selects each of them.
+func (e *emitter) groupingSets(b *block, n *plan.Aggregate, keys []item) *block {
+	b.items = e.keep(n.Input.Output())
+	for i := range keys {
+		computed := e.fresh("k")
+		b.items = append(b.items, item{keys[i].text, computed})
+		keys[i].text = computed
+		if !inSomeSet(n, i) {
+			keys[i].text = e.expr(plan.Null(n.Keys[i].Column.Type))
+		}
+	}
+	b = b.open()
+	b.groupBy = "GROUPING SETS (" + commas(n.Sets, func(set []int) string {
+		return "(" + commas(set, func(i int) string { return keys[i].text }) + ")"
+	}) + ")"
+	return b
+}
+
+func inSomeSet(n *plan.Aggregate, key int) bool {
+	return slices.ContainsFunc(n.Sets, func(set []int) bool { return slices.Contains(set, key) })
+}
+
+func grouping(n *plan.Aggregate, keys []item, call plan.AggCall) string {
+	bits := []string{"0"}
+	for position, arg := range call.Args {
+		key := slices.IndexFunc(n.Keys, func(k plan.Assignment) bool { return plan.Same(arg, k.Column.Ref()) })
+		weight := strconv.FormatInt(1<<(len(call.Args)-1-position), 10)
+		if inSomeSet(n, key) {
+			bits = append(bits, weight+" * grouping("+keys[key].text+")")
+		} else if n.Sets != nil {
+			bits = append(bits, weight)
+		}
+	}
+	return cast(strings.Join(bits, " + "), call.Result)
+}
+
+func (e *emitter) window(n *plan.Window) *block {
+	b := e.node(n.Input).open()
+	b.items = e.keep(n.Input.Output())
+	for _, w := range n.Items {
+		var over []string
+		if len(w.PartitionBy) > 0 {
+			over = append(over, "PARTITION BY "+commas(w.PartitionBy, e.expr))
+		}
+		if order := e.sortKeys(w.OrderBy); order != "" {
+			over = append(over, "ORDER BY "+order)
+		}
+		over = append(over, e.frame(w.Frame))
+		b.items = append(b.items, item{e.call(w.Call, "OVER ("+strings.Join(over, " ")+")"), e.name(w.Column)})
+	}
+	return b
+}
+
+func (e *emitter) frame(f *plan.Frame) string {
+	if f == nil {
+		return "ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING"
+	}
+	text := f.Unit + " BETWEEN " + e.bound(f.Start) + " AND " + e.bound(f.End)
+	if f.Exclude != "" {
+		text += " EXCLUDE " + f.Exclude
+	}
+	return text
+}
+
+func (e *emitter) bound(b plan.Bound) string {
+	switch {
+	case b.Offset != nil:
+		return e.expr(b.Offset) + " " + b.Kind
+	case b.Kind == "CURRENT ROW":
+		return b.Kind
+	}
+	return "UNBOUNDED " + b.Kind
+}
+
+func (e *emitter) call(call plan.AggCall, over string) string {
+	args := each(call.Args, e.expr)
+	filter := ""
+	if call.Filter != nil {
+		filter = e.expr(call.Filter)
+	}
+	return functions.DuckDBAggregate(call, args, filter, e.sortKeys(call.OrderBy), over, e.settings)
+}

@@ -1,0 +1,160 @@
+package optimize
+
+import (
+	"slices"
+
+	"github.com/windrow-project/windrow/internal/sql/plan"
+)
+
+// pushIntoJoin places the conditions above a join, and those of its ON clause, in its inputs.
+func pushIntoJoin(n *plan.Join, above []plan.Expr) plan.Node {
+	left, right := plan.SetOf(n.Left.Output()), plan.SetOf(n.Right.Output())
+	on := plan.Conjuncts(n.On)
+	var toLeft, toRight []plan.Expr
+	take := func(from *[]plan.Expr, side plan.ColumnSet, to *[]plan.Expr) {
+		var taken []plan.Expr
+		taken, *from = split(*from, func(c plan.Expr) bool {
+			used := plan.Uses(c)
+			return len(used) > 0 && used.Within(side) && Stable(c)
+		})
+		*to = append(*to, taken...)
+	}
+	// A condition above may enter a side whose rows are never padded with NULLs; one in ON may
+	// enter a side whose unmatched rows are dropped.
+	if n.Kind != plan.Right && n.Kind != plan.Full {
+		take(&above, left, &toLeft)
+	}
+	if n.Kind == plan.Inner || n.Kind == plan.Right {
+		take(&above, right, &toRight)
+	}
+	dropsLeft := n.Kind == plan.Inner || n.Kind == plan.Right || n.Kind == plan.Semi
+	dropsRight := n.Kind != plan.Right && n.Kind != plan.Full
+	if dropsLeft {
+		take(&on, left, &toLeft)
+	}
+	if dropsRight {
+		take(&on, right, &toRight)
+	}
+	if n.Kind == plan.Inner {
+		both := plan.SetOf(n.Output())
+		var joining []plan.Expr
+		joining, above = split(above, func(c plan.Expr) bool { return !HasSubquery(c) && plan.Uses(c).Within(both) })
+		on = append(on, joining...)
+	}
+	n.On = plan.AllOf(on)
+	n.Left, n.Right = pushFilters(n.Left, toLeft), pushFilters(n.Right, toRight)
+
+	// Tables joined day to day usually state the window for only one of them.
+	forLeft, forRight := carried(n.Right, n.Left, on), carried(n.Left, n.Right, on)
+	if dropsLeft && forLeft != nil {
+		n.Left = pushFilters(n.Left, forLeft)
+	}
+	if dropsRight && forRight != nil {
+		n.Right = pushFilters(n.Right, forRight)
+	}
+	if n.Kind == plan.Left {
+		n.Right = pruneByCondition(n.Right, right, above)
+	}
+	return plan.Where(n, above)
+}
+
+// carried restates, for the columns of to, the partition filters of from that the equalities tie to them.
+func carried(from, to plan.Node, on []plan.Expr) []plan.Expr {
+	source, target := Origins(from), Origins(to)
+	tied := map[*plan.Scan]plan.Bindings{}
+	var scans []*plan.Scan
+	for _, pair := range Equalities(on) {
+		origin, known := source[pair[0].ID]
+		if _, prunable := target[pair[1].ID]; !known || !prunable {
+			continue
+		}
+		if tied[origin.Scan] == nil {
+			tied[origin.Scan] = plan.Bindings{}
+			scans = append(scans, origin.Scan)
+		}
+		tied[origin.Scan][origin.Column.Column.ID] = pair[1].Ref()
+	}
+	var conditions []plan.Expr
+	columns := plan.SetOf(to.Output())
+	for _, scan := range scans {
+		for _, condition := range substituteAll(plan.Conjuncts(scan.Filter), tied[scan]) {
+			if used := plan.Uses(condition); len(used) > 0 && used.Within(columns) {
+				conditions = append(conditions, condition)
+			}
+		}
+	}
+	return conditions
+}
+
+// pruneByCondition handles LEFT JOIN d … WHERE d.ds = x. A comparison rejects the padded rows too,
+// so the partitions that fail it need not be read.
+func pruneByCondition(side plan.Node, columns plan.ColumnSet, above []plan.Expr) plan.Node {
+	origins := Origins(side)
+	rejecting, _ := split(above, func(c plan.Expr) bool {
+		call, is := c.(*plan.Call)
+		if !is || !slices.Contains([]string{plan.Equal, "<", "<=", ">", ">="}, call.Name) || HasSubquery(c) || !plan.Uses(c).Within(columns) {
+			return false
+		}
+		return slices.ContainsFunc(call.Args, func(arg plan.Expr) bool {
+			ref, is := arg.(*plan.Ref)
+			return is && origins[ref.Column.ID].Scan != nil
+		})
+	})
+	if rejecting == nil {
+		return side
+	}
+	return pushFilters(side, rejecting)
+}
+
+// Equalities lists the pairs of columns that the conditions say are equal, each both ways round.
+func Equalities(conditions []plan.Expr) [][2]plan.Column {
+	var pairs [][2]plan.Column
+	for _, condition := range conditions {
+		call, is := condition.(*plan.Call)
+		if !is || call.Name != plan.Equal {
+			continue
+		}
+		a, isRef := call.Args[0].(*plan.Ref)
+		b, isRefToo := call.Args[1].(*plan.Ref)
+		if isRef && isRefToo {
+			pairs = append(pairs, [2]plan.Column{a.Column, b.Column}, [2]plan.Column{b.Column, a.Column})
+		}
+	}
+	return pairs
+}
+
+// Origin is the partition column of a scan that some column repeats.
+type Origin struct {
+	Scan   *plan.Scan
+	Column plan.ScanColumn
+}
+
+// Origins finds the output columns of n that, where not NULL, repeat a partition column.
+func Origins(n plan.Node) map[plan.ColumnID]Origin {
+	origins := map[plan.ColumnID]Origin{}
+	follow := func(input plan.Node, items []plan.Assignment) {
+		below := Origins(input)
+		for _, item := range items {
+			if ref, is := item.Expr.(*plan.Ref); is && below[ref.Column.ID].Scan != nil {
+				origins[item.Column.ID] = below[ref.Column.ID]
+			}
+		}
+	}
+	switch n := n.(type) {
+	case *plan.Scan:
+		for _, c := range n.Columns {
+			if c.Partition {
+				origins[c.Column.ID] = Origin{n, c}
+			}
+		}
+	case *plan.Project:
+		follow(n.Input, n.Items)
+	case *plan.Aggregate:
+		follow(n.Input, n.Keys)
+	case *plan.Filter, *plan.Join, *plan.Window, *plan.Generate, *plan.Sort, *plan.Limit:
+		for _, input := range plan.Inputs(n) {
+			follow(input, plan.Keep(input.Output()))
+		}
+	}
+	return origins
+}

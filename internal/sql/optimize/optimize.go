@@ -1,0 +1,56 @@
+// Package optimize makes the rewrites that the engine cannot make for itself, because they decide
+// which files it is given. Join order and everything else physical are left to the engine.
+package optimize
+
+import (
+	"github.com/windrow-project/windrow/internal/sql/functions"
+	"github.com/windrow-project/windrow/internal/sql/plan"
+)
+
+// Rewrite returns an equivalent plan in which conditions stand as low as they can, those on
+// partition columns alone in Scan.Filter, and in which no node produces a column that is not used.
+func Rewrite(n plan.Node, ids *plan.IDs) plan.Node {
+	return Prune(pushFilters(inlineCTEs(n, ids), nil))
+}
+
+// Stable reports whether an expression has one value for one row, so that it may be moved or repeated.
+func Stable(e plan.Expr) bool {
+	for term := range plan.Terms(e) {
+		switch term := term.(type) {
+		case *plan.Call:
+			if f, known := functions.Lookup(term.Name); known && f.Volatile {
+				return false
+			}
+		case *plan.Subquery:
+			if !StablePlan(term.Query) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// StablePlan reports whether a plan gives the same rows each time it is run on the same data.
+func StablePlan(n plan.Node) bool {
+	for _, e := range plan.Exprs(n) {
+		if !Stable(e) {
+			return false
+		}
+	}
+	for _, input := range plan.Inputs(n) {
+		if !StablePlan(input) {
+			return false
+		}
+	}
+	return true
+}
+
+// HasSubquery reports whether there is a subquery anywhere in e.
+func HasSubquery(e plan.Expr) bool {
+	for term := range plan.Terms(e) {
+		if _, is := term.(*plan.Subquery); is {
+			return true
+		}
+	}
+	return false
+}
