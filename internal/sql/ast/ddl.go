@@ -48,6 +48,7 @@ type CreateView struct {
 	OrReplace, IfNotExists bool
 	Columns                []ColumnDef
 	Parameters             []Parameter
+	Signature              string // the parameters and any RETURNS, as written
 	Comment                string
 	Body                   Routine
 }
@@ -70,7 +71,7 @@ type Routine struct {
 	Steps   []*Assign
 	Result  Expr       // a *Subquery for a view's query
 	Returns *Parameter // or nil
-	Text    string     // as written, from RETURNS or else from after AS
+	Text    string     // what follows AS, as written
 }
 
 // CreateSQLFunction is CREATE SQL FUNCTION or, if Temporary, FUNCTION.
@@ -92,6 +93,7 @@ type CreateFunction struct {
 	Class                             string
 	Resources                         []string
 	Code                              *Code
+	Text                              string // the whole statement as written
 }
 
 // Code is a #CODE … #END CODE block.

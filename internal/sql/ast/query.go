@@ -91,7 +91,7 @@ type Transform struct {
 	diag.Span
 	Command   string
 	Resources []string
-	Columns   []ColumnDef // empty if there is no AS; an untyped column is a STRING
+	Columns   []ColumnDef // empty if there is no AS; a column with the zero Type is a STRING
 	// The ROW FORMAT of what the command reads and writes, with keys as in CreateTable.RowFormat.
 	InputFormat, OutputFormat []Property
 }

@@ -63,6 +63,8 @@ func (e *Error) At(span Span) *Error {
 	return e
 }
 
+const byteOrderMark = "\uFEFF"
+
 // Locate turns the span into a line and column of source.
 func (e *Error) Locate(source string) *Error {
 	if e.Span == (Span{}) || e.Span.Start > len(source) || e.Line > 0 {
@@ -70,6 +72,9 @@ func (e *Error) Locate(source string) *Error {
 	}
 	before := source[:e.Span.Start]
 	lineStart := strings.LastIndexByte(before, '\n') + 1
+	if lineStart == 0 && strings.HasPrefix(before, byteOrderMark) {
+		lineStart = len(byteOrderMark)
+	}
 	line, _, _ := strings.Cut(source[lineStart:], "\n")
 	e.Line = strings.Count(before, "\n") + 1
 	e.Column = utf8.RuneCountInString(before[lineStart:]) + 1
