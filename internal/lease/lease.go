@@ -6,6 +6,7 @@
 package lease
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -28,29 +29,18 @@ func Acquire(parent, name string) (*Lease, error) {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return nil, err
 		}
-		fd, err := lock(dir, unix.LOCK_EX)
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		}
-		if err != nil {
-			return nil, err
-		}
-		l := &Lease{Dir: dir, fd: fd}
-		// Until it was locked the folder looked abandoned, and may have been swept away.
-		if err = l.Check(); err == nil {
-			return l, nil
-		}
-		unix.Close(fd)
-		if !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
+		// Until it is locked the folder looks abandoned, and may be swept away.
+		if l, err := lock(dir, unix.LOCK_EX); !errors.Is(err, fs.ErrNotExist) {
+			return l, err
 		}
 	}
 }
 
 // Check fails if the lease is lost, which takes someone removing its folder.
 func (l *Lease) Check() error {
-	if _, err := os.Lstat(l.Dir); err != nil {
-		return fmt.Errorf("the lease is lost: %w", err)
+	var locked, named unix.Stat_t
+	if err := cmp.Or(unix.Fstat(l.fd, &locked), unix.Stat(l.Dir, &named)); err != nil || locked.Ino != named.Ino {
+		return fmt.Errorf("the lease %s is lost: %w", l.Dir, cmp.Or(err, fs.ErrNotExist))
 	}
 	return nil
 }
@@ -69,10 +59,10 @@ func (l *Lease) Abandon() error { return unix.Close(l.fd) }
 
 // Held reports whether a running process holds the named lease.
 func Held(parent, name string) (bool, error) {
-	fd, err := lock(filepath.Join(parent, name), unix.LOCK_SH|unix.LOCK_NB)
+	l, err := lock(filepath.Join(parent, name), unix.LOCK_SH|unix.LOCK_NB)
 	switch {
 	case err == nil:
-		return false, unix.Close(fd)
+		return false, l.Abandon()
 	case errors.Is(err, unix.EWOULDBLOCK):
 		return true, nil
 	case errors.Is(err, fs.ErrNotExist):
@@ -105,29 +95,29 @@ func List(parent string) (held, abandoned []string, err error) {
 
 // Sweep calls undo and then removes the folder of a lease, unless the lease is held or gone.
 func Sweep(parent, name string, undo func() error) error {
-	dir := filepath.Join(parent, name)
-	fd, err := lock(dir, unix.LOCK_SH|unix.LOCK_NB)
+	l, err := lock(filepath.Join(parent, name), unix.LOCK_EX|unix.LOCK_NB)
 	if errors.Is(err, unix.EWOULDBLOCK) || errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	defer unix.Close(fd)
 	if err := undo(); err != nil {
-		return err
+		return errors.Join(err, l.Abandon())
 	}
-	return os.RemoveAll(dir)
+	return l.Release()
 }
 
-func lock(dir string, how int) (int, error) {
+func lock(dir string, how int) (*Lease, error) {
 	fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return 0, &fs.PathError{Op: "open", Path: dir, Err: err}
+		return nil, &fs.PathError{Op: "open", Path: dir, Err: err}
 	}
-	if err := unix.Flock(fd, how); err != nil {
-		unix.Close(fd)
-		return 0, &fs.PathError{Op: "lock", Path: dir, Err: err}
+	l := &Lease{Dir: dir, fd: fd}
+	if err = unix.Flock(fd, how); err != nil {
+		err = &fs.PathError{Op: "lock", Path: dir, Err: err}
+	} else if err = l.Check(); err == nil {
+		return l, nil
 	}
-	return fd, nil
+	return nil, errors.Join(err, l.Abandon())
 }

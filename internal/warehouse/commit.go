@@ -39,35 +39,42 @@ type Change interface {
 // partition has that is being replaced in a table whose partitions were read through the snapshot.
 func (s *Snapshot) Commit(ctx context.Context, c Commit) error {
 	changes, placed, err := s.place(ctx, c.Changes)
+	var written map[partitionID]string
 	if err == nil {
 		c.Changes = changes
-		placed, err = s.record(ctx, c, placed)
+		written, err = s.record(ctx, c)
 	}
-	if placed {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.unsettled = true
-	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.written = written
+	s.unsettled = s.unsettled || placed && written == nil
 	return err
 }
 
-// record makes the commit's one transaction, and reports whether placed files may be left over.
-func (s *Snapshot) record(ctx context.Context, c Commit, placed bool) (leftOver bool, err error) {
-	var done bool
-	err = s.w.transact(ctx, func(tx *transaction) (err error) {
+// record makes the commit's one transaction. It returns nil unless it is sure that it committed.
+func (s *Snapshot) record(ctx context.Context, c Commit) (written map[partitionID]string, err error) {
+	err = s.w.transact(ctx, func(tx *transaction) error {
 		tx.snapshot = s
 		if err := s.lease.Check(); err != nil {
 			return err
 		}
-		if done, err = isDone(ctx, tx, c.Statement); done || err != nil {
+		if done, err := isDone(ctx, tx, c.Statement); done || err != nil {
 			return err
 		}
+		written = tx.written
 		return tx.commit(c)
 	})
-	if err == nil {
-		err = s.w.step("committed")
+	if err != nil {
+		return nil, err
 	}
-	return placed && (done || err != nil), err
+	return written, s.w.step("committed")
+}
+
+// Written returns the version that the last Commit gave to a partition, or "" if it left it alone.
+func (s *Snapshot) Written(t *schema.Table, values []string) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.written[partitionID{t.ID, joinKey(t, values)}]
 }
 
 // Done reports whether a statement has been committed.

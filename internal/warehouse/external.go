@@ -3,7 +3,6 @@ package warehouse
 import (
 	"context"
 	"encoding/binary"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/zeebo/xxh3"
+	"github.com/cespare/xxhash/v2"
 	"golang.org/x/sys/unix"
 
 	"github.com/windrow-project/windrow/internal/sql/diag"
@@ -159,8 +158,7 @@ func inspect(dirs []string) (schema.Partition, error) {
 				return schema.Partition{}, err
 			}
 		}
-		sum := xxh3.Hash128(l.stamps).Bytes()
-		p := schema.Partition{Version: hex.EncodeToString(sum[:]), Files: l.files, Modified: l.changed}
+		p := schema.Partition{Version: formatSum(xxhash.Sum64(l.stamps)), Files: l.files, Modified: l.changed}
 		tick := fineTick
 		if l.changed.Nanosecond() == 0 {
 			tick = coarseTick
@@ -187,7 +185,7 @@ func hashContents(files []schema.File) (string, error) {
 		}
 		sums = append(sums, sum...)
 	}
-	return fmt.Sprintf("%016x", xxh3.Hash(sums)), nil
+	return formatSum(xxhash.Sum64(sums)), nil
 }
 
 // listing gathers the data files under some folders.

@@ -7,7 +7,7 @@ import (
 	"os"
 	"sync"
 
-	"github.com/zeebo/xxh3"
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/windrow-project/windrow/internal/sql/schema"
 )
@@ -55,11 +55,13 @@ var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
 func digest(r io.Reader) (sum string, bytes int64, err error) {
 	buffer := buffers.Get().(*[64 << 10]byte)
 	defer buffers.Put(buffer)
-	hash := xxh3.New()
+	hash := xxhash.New()
 	// Hiding the file's WriteTo makes the copy use this buffer.
 	bytes, err = io.CopyBuffer(hash, struct{ io.Reader }{r}, buffer[:])
-	return fmt.Sprintf("%016x", hash.Sum64()), bytes, err
+	return formatSum(hash.Sum64()), bytes, err
 }
+
+func formatSum(sum uint64) string { return fmt.Sprintf("%016x", sum) }
 
 // syncDir makes the names in a folder survive a power cut.
 func syncDir(dir string) error {

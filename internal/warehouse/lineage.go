@@ -56,7 +56,7 @@ func (tx *transaction) recordLineage(reads []Read) error {
 	for i, read := range reads {
 		scans[i] = scan{Table: read.Table.ID, Name: read.Table.FullName(), Filter: read.Filter}
 		for _, p := range read.Partitions {
-			if key := joinKey(read.Table, p.Values); !tx.written[partitionID{read.Table.ID, key}] {
+			if key := joinKey(read.Table, p.Values); tx.written[partitionID{read.Table.ID, key}] == "" {
 				scans[i].Inputs = append(scans[i].Inputs, formatInput(key, p))
 			}
 		}

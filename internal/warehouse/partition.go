@@ -51,7 +51,7 @@ func (c Write) apply(tx *transaction) error {
 			return err
 		}
 	}
-	tx.written[partitionID{c.Table.ID, key}] = true
+	tx.written[partitionID{c.Table.ID, key}] = row.version
 	return tx.putPartition(c.Table, key, row)
 }
 

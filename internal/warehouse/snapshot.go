@@ -34,6 +34,7 @@ type Snapshot struct {
 	functions map[[2]string]*schema.Function
 	read      map[int64]bool // tables whose partitions were looked at
 	folders   map[int64]folders
+	written   map[partitionID]string
 	// unsettled says that files may have been moved into place without being committed.
 	unsettled bool
 }

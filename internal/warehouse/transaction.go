@@ -17,10 +17,9 @@ type transaction struct {
 	now      int64
 	cleanAt  int64
 
-	statements map[string]*sql.Stmt
-	targets    map[int64]tableRow
-	written    map[partitionID]bool
-	retiredIn  map[string]bool // projects in which a row died
+	targets   map[int64]tableRow
+	written   map[partitionID]string // the new versions
+	retiredIn map[string]bool        // projects in which a row died
 }
 
 type partitionID struct {
@@ -30,8 +29,8 @@ type partitionID struct {
 
 func (w *Warehouse) transact(ctx context.Context, change func(*transaction) error) error {
 	return w.Catalog.Write(ctx, func(sqlTx *sql.Tx) error {
-		tx := &transaction{Tx: sqlTx, ctx: ctx, now: w.Now().UnixMilli(), statements: map[string]*sql.Stmt{},
-			targets: map[int64]tableRow{}, written: map[partitionID]bool{}, retiredIn: map[string]bool{}}
+		tx := &transaction{Tx: sqlTx, ctx: ctx, now: w.Now().UnixMilli(),
+			targets: map[int64]tableRow{}, written: map[partitionID]string{}, retiredIn: map[string]bool{}}
 		if _, err := tx.row(`SELECT seq + 1, clean_at FROM head`, nil, &tx.seq, &tx.cleanAt); err != nil {
 			return err
 		}
@@ -74,33 +73,12 @@ func (tx *transaction) retention(project string) (int64, error) {
 	return kept.Milliseconds(), err
 }
 
-// prepare compiles each statement once, for commits of many partitions.
-func (tx *transaction) prepare(query string) (statement *sql.Stmt, err error) {
-	if statement = tx.statements[query]; statement == nil {
-		statement, err = tx.Prepare(query)
-		tx.statements[query] = statement
-	}
-	return statement, err
-}
-
-// QueryContext makes the transaction a catalog.Querier.
-func (tx *transaction) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
-	statement, err := tx.prepare(query)
-	if err != nil {
-		return nil, err
-	}
-	return statement.QueryContext(ctx, args...)
-}
-
 func (tx *transaction) row(query string, args []any, targets ...any) (bool, error) {
 	return catalog.Row(tx.ctx, tx, query, args, targets...)
 }
 
 func (tx *transaction) exec(query string, args ...any) error {
-	statement, err := tx.prepare(query)
-	if err == nil {
-		_, err = statement.Exec(args...)
-	}
+	_, err := tx.Exec(query, args...)
 	return err
 }
 
