@@ -22,8 +22,8 @@ type MergeOptions struct {
 	Compare               Compare
 	Memory                int    // bytes
 	ScratchDir            string // for the passes that very many runs need
-	// Progress, if set, is called as those passes go on.
-	Progress func()
+	// Progress, if set, is called as those passes go on. Its error stops them.
+	Progress func() error
 }
 
 // Merger is one partition's records in key order. Their strings may be kept.
@@ -225,6 +225,14 @@ func (m *Merger) Err() error { return m.err }
 
 // InputBytes returns the size of the partition as the maps wrote it.
 func (m *Merger) InputBytes() int64 { return m.input }
+
+// UnreadBytes returns how much of that is still to come.
+func (m *Merger) UnreadBytes() (n int64) {
+	for i := range m.readers {
+		n += m.readers[i].left.length + int64(len(m.readers[i].block))
+	}
+	return n
+}
 
 // Stats returns the work of the whole merge.
 func (m *Merger) Stats() Stats { return m.stats }

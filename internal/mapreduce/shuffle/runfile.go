@@ -35,11 +35,11 @@ type runWriter struct {
 	runStart  int64
 	directory [][]byte // by partition
 	stats     *Stats
-	progress  func()
+	progress  func() error
 	err       error
 }
 
-func createRuns(path string, partitions int, stats *Stats, progress func()) (*runWriter, error) {
+func createRuns(path string, partitions int, stats *Stats, progress func() error) (*runWriter, error) {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return nil, err
@@ -79,8 +79,8 @@ func (w *runWriter) flush(n int) {
 	w.flushed += int64(n)
 	w.stats.BytesWritten += int64(n)
 	w.block = w.block[:copy(w.block, w.block[n:])]
-	if w.progress != nil {
-		w.progress()
+	if w.err == nil && w.progress != nil {
+		w.err = w.progress()
 	}
 }
 

@@ -27,8 +27,8 @@ type Source interface {
 // Compare orders keys. A nil Compare orders them as unsigned bytes.
 type Compare func(a, b string) int
 
-// Combiner condenses one sorted run. It must emit in the order that it reads, and must not keep
-// the strings of in once it has returned.
+// Combiner condenses one sorted run. Unless it is [Options.Unruly], it must emit the keys that it
+// reads, in order. It must not keep the strings of in once it has returned.
 type Combiner func(in Source, emit func(key, value string)) error
 
 // Stats counts the work of a Writer or a Merge.

@@ -149,6 +149,15 @@ func concatenate(in Source, emit func(key, value string)) error {
 	return nil
 }
 
+func concatenateBackwards(in Source, emit func(key, value string)) error {
+	var out []pair
+	err := concatenate(in, func(key, value string) { out = append(out, pair{key, value}) })
+	for _, p := range slices.Backward(out) {
+		emit(p.key, p.value)
+	}
+	return err
+}
+
 func TestCombiningKeepsResults(t *testing.T) {
 	reduce := func(records []pair) (reduced []pair) {
 		for _, p := range records {
@@ -163,6 +172,9 @@ func TestCombiningKeepsResults(t *testing.T) {
 	for seed := range uint64(40) {
 		s := randomScenario(rand.New(rand.NewPCG(seed, 2)))
 		s.options.Combine = concatenate
+		if s.options.Unruly = seed%2 == 1; s.options.Unruly {
+			s.options.Combine = concatenateBackwards
+		}
 		if !slices.EqualFunc(s.run(t), s.model(), func(a, b []pair) bool { return slices.Equal(reduce(a), reduce(b)) }) {
 			t.Errorf("seed %d differs from the model", seed)
 		}

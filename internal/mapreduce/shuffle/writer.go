@@ -14,34 +14,45 @@ type Options struct {
 	Partition func(key string) int
 	Compare   Compare  // must not keep its arguments
 	Combine   Combiner // optional
-	Memory    int      // bytes
-	// Progress, if set, is called as each block is written.
-	Progress func()
+	// Unruly says that Combine may emit any keys in any order, as a user's script can. Half of the
+	// memory then goes to sorting its output again.
+	Unruly bool
+	Memory int // bytes
+	// Progress, if set, is called as each block is written. Its error stops the work.
+	Progress func() error
 }
 
 // Writer turns one map attempt's records into a file of sorted runs.
 type Writer struct {
-	buffer  buffer
-	options Options
-	file    *runWriter
-	err     error
-	stats   Stats
+	buffer   buffer
+	options  Options
+	memory   []byte
+	file     *runWriter
+	stats    *Stats
+	combined *Writer // sorts the output of an unruly combiner into the same file
+	err      error
 }
 
 // NewWriter creates the file at path. The caller must call Close.
 func NewWriter(path string, options Options) (*Writer, error) {
 	// Outside Go's heap, the buffer does not double the collector's target, and costs only the
 	// pages that are touched.
-	size := min(max(options.Memory, MinMemory), maxMemory) &^ (groupSize - 1)
+	size := min(max(options.Memory, MinMemory), maxMemory) &^ (2*groupSize - 1)
 	memory, err := syscall.Mmap(-1, 0, size, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE)
 	if err != nil {
 		return nil, fmt.Errorf("reserve a sort buffer of %d bytes: %w", size, err)
 	}
 	preferHugePages(memory)
-	w := &Writer{buffer: newBuffer(memory), options: options}
-	if w.file, err = createRuns(path, options.Partitions, &w.stats, options.Progress); err != nil {
+	w := &Writer{options: options, memory: memory, stats: &Stats{}}
+	if w.file, err = createRuns(path, options.Partitions, w.stats, options.Progress); err != nil {
 		return nil, errors.Join(err, syscall.Munmap(memory))
 	}
+	if options.Unruly {
+		options.Combine = nil
+		w.combined = &Writer{buffer: newBuffer(memory[size/2:]), options: options, file: w.file}
+		memory = memory[:size/2]
+	}
+	w.buffer = newBuffer(memory)
 	return w, nil
 }
 
@@ -56,13 +67,12 @@ func (w *Writer) Add(key, value string) {
 func (w *Writer) Err() error { return w.err }
 
 // Stats returns the work done so far.
-func (w *Writer) Stats() Stats { return w.stats }
+func (w *Writer) Stats() Stats { return *w.stats }
 
 // Finish spills what is left and completes the file. The file is not synced: it does not outlive
 // the job.
 func (w *Writer) Finish() error {
-	w.spill()
-	if w.err == nil {
+	if w.spill(); w.err == nil {
 		w.err = w.file.finish()
 	}
 	return w.err
@@ -70,9 +80,8 @@ func (w *Writer) Finish() error {
 
 // Close releases the buffer and the file.
 func (w *Writer) Close() error {
-	memory := w.buffer.memory
-	w.buffer.memory = nil
-	return errors.Join(syscall.Munmap(memory), w.file.close())
+	w.buffer.memory = nil // so that a late Add cannot reach it
+	return errors.Join(syscall.Munmap(w.memory), w.file.close())
 }
 
 func (w *Writer) spillAndAdd(key, value string) {
@@ -126,13 +135,21 @@ func (w *Writer) spill() {
 		w.file.endRun(int(partition))
 		w.fail(w.file.err)
 	}
+	if w.combined != nil {
+		w.combined.spill()
+		w.fail(w.combined.err)
+	}
 }
 
 func (w *Writer) combine(source *bufferSource) {
 	source.records, source.runs = 0, source.runs[:0]
 	w.fail(w.options.Combine(source, func(key, value string) {
 		w.stats.CombineOutput++
-		w.file.write(&Record{key, value, 1})
+		if w.combined != nil {
+			w.combined.Add(key, value)
+		} else {
+			w.file.write(&Record{key, value, 1})
+		}
 	}))
 	w.stats.CombineInput += source.records
 }

@@ -1,54 +1,88 @@
 package textio
 
 import (
-	"bufio"
-	"errors"
 	"io"
 	"os"
 )
 
-// PartWriter writes one part file. Write errors stick, and show in Finish.
+// partBlock is written whole and aligned, which lets the page cache use large pages.
+const partBlock = 256 << 10
+
+// PartWriter writes one part file.
 type PartWriter struct {
-	*bufio.Writer
+	path  string
+	codec Codec
+	lazy  bool
+
+	block      []byte
 	file       *os.File
-	compressor io.Closer
+	compressor io.WriteCloser
+	err        error
 }
 
-// CreatePart creates the file at path, which should end in the codec's extension. The caller must
-// call Close.
-func CreatePart(path string, codec Codec) (*PartWriter, error) {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return nil, err
-	}
-	w := &PartWriter{file: file}
-	var sink io.Writer = struct{ io.Writer }{file} // hides WriteString, which would bypass the buffer
-	if codec != Plain {
-		compressor, err := codec.writer(file)
-		if err != nil {
-			file.Close()
-			return nil, err
-		}
-		sink, w.compressor = compressor, compressor
-	}
-	w.Writer = bufio.NewWriterSize(sink, 256<<10)
-	return w, nil
+// NewPartWriter writes to path, which should end in the codec's extension. If lazy, it leaves no
+// file unless it is given a line. The caller must call Close.
+func NewPartWriter(path string, codec Codec, lazy bool) *PartWriter {
+	return &PartWriter{path: path, codec: codec, lazy: lazy}
 }
+
+// WriteLine writes fields as one line, and returns its length. A failure shows in Err.
+func (w *PartWriter) WriteLine(separator string, fields []string) int {
+	block := w.block
+	for i, field := range fields {
+		if i > 0 {
+			block = append(block, separator...)
+		}
+		block = append(block, field...)
+	}
+	block = append(block, '\n')
+	length := len(block) - len(w.block)
+	if w.block = block; len(block) >= partBlock {
+		w.flush(len(block) / partBlock * partBlock)
+	}
+	return length
+}
+
+func (w *PartWriter) flush(n int) {
+	if w.file == nil && w.err == nil {
+		w.file, w.err = os.OpenFile(w.path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		if w.err == nil && w.codec != Plain {
+			w.compressor, w.err = w.codec.writer(w.file)
+		}
+	}
+	switch {
+	case w.err != nil:
+	case w.compressor != nil:
+		_, w.err = w.compressor.Write(w.block[:n])
+	default:
+		_, w.err = w.file.Write(w.block[:n])
+	}
+	w.block = w.block[:copy(w.block, w.block[n:])]
+}
+
+// Err returns the first failure.
+func (w *PartWriter) Err() error { return w.err }
 
 // Finish completes the file, syncs it and returns its size.
 func (w *PartWriter) Finish() (int64, error) {
-	err := w.Flush()
-	if w.compressor != nil {
-		err = errors.Join(err, w.compressor.Close())
+	if w.lazy && w.block == nil {
+		return 0, nil
 	}
-	if err != nil {
-		return 0, err
+	if w.flush(len(w.block)); w.err == nil && w.compressor != nil {
+		w.err = w.compressor.Close()
 	}
-	if err := w.file.Sync(); err != nil {
-		return 0, err
+	if w.err == nil {
+		w.err = w.file.Sync()
+	}
+	if w.err != nil {
+		return 0, w.err
 	}
 	return w.file.Seek(0, io.SeekCurrent)
 }
 
 // Close closes the file.
-func (w *PartWriter) Close() error { return w.file.Close() }
+func (w *PartWriter) Close() {
+	if w.file != nil {
+		w.file.Close()
+	}
+}

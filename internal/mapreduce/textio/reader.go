@@ -97,6 +97,15 @@ func (r *Reader) Offset() int64 { return r.split.Start + r.offset }
 // TextBytes returns the size of the lines read so far, with their terminators.
 func (r *Reader) TextBytes() int64 { return r.lines.Offset() - r.first }
 
+// FileBytes returns how much of the file those lines take up. Of a compressed file, it is what has been read.
+func (r *Reader) FileBytes() int64 {
+	if r.split.Codec == Plain {
+		return r.TextBytes()
+	}
+	position, _ := r.file.Seek(0, io.SeekCurrent) // it has been sought before
+	return position
+}
+
 // Err returns the failure that ended the lines early, if any.
 func (r *Reader) Err() error {
 	if err := errors.Join(r.err, r.lines.Err()); err != nil {

@@ -110,11 +110,9 @@ func FuzzLines(f *testing.F) {
 func TestCompressedFiles(t *testing.T) {
 	for _, codec := range []Codec{Gzip, Bzip2, Deflate} {
 		path := filepath.Join(t.TempDir(), "part"+string(codec))
-		w, err := CreatePart(path, codec)
-		if err != nil {
-			t.Fatal(err)
-		}
-		fmt.Fprint(w, "one\ntwo\n")
+		w := NewPartWriter(path, codec, false)
+		w.WriteLine("n", []string{"o", "e"})
+		w.WriteLine("\t", []string{"two"})
 		if _, err := w.Finish(); err != nil {
 			t.Fatal(err)
 		}
