@@ -103,7 +103,8 @@ func (s *Snapshot) place(ctx context.Context, changes []Change) (_ []Change, pla
 		dir := s.w.DataDir(write.Table.Project)
 		for j := range write.Files {
 			dirs[dir] = true
-			group.Go(func() error { return s.placeFile(ctx, &write.Files[j], dir) })
+			path := filepath.Join(dir, fmt.Sprintf("%s-%06d.parquet", s.id, s.serial.Add(1)))
+			group.Go(func() error { return s.placeFile(ctx, &write.Files[j], path) })
 		}
 	}
 	err = group.Wait()
@@ -118,7 +119,7 @@ func (s *Snapshot) place(ctx context.Context, changes []Change) (_ []Change, pla
 	return changes, len(dirs) > 0, err
 }
 
-func (s *Snapshot) placeFile(ctx context.Context, file *schema.File, dir string) (err error) {
+func (s *Snapshot) placeFile(ctx context.Context, file *schema.File, path string) (err error) {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -132,6 +133,6 @@ func (s *Snapshot) placeFile(ctx context.Context, file *schema.File, dir string)
 		return err
 	}
 	staged := file.Path
-	file.Path = filepath.Join(dir, fmt.Sprintf("%s-%d.parquet", s.id, s.serial.Add(1)))
-	return os.Rename(staged, file.Path)
+	file.Path = path
+	return os.Rename(staged, path)
 }
