@@ -10,6 +10,12 @@ import (
 // ShardJob runs a command once for each of a fixed set of shards.
 type ShardJob = sharding.Job
 
+// The defaults of a ShardJob.
+const (
+	DefaultShardConcurrency = sharding.DefaultConcurrency
+	DefaultShardRetries     = sharding.DefaultRetries
+)
+
 func prepareShards(r *Request) (work, error) {
 	plan, err := sharding.NewPlan(*r.Shard, r.Name)
 	if err != nil {

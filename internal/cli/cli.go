@@ -43,6 +43,9 @@ func (a *app) rootCommand() *cobra.Command {
 	addGroup(root, "Run jobs:",
 		a.shardCommand(),
 	)
+	addGroup(root, "Look after them:",
+		a.psCommand(), a.showCommand(), a.logsCommand(), a.killCommand(), a.rerunCommand(), a.timesCommand(),
+	)
 	return root
 }
 
@@ -71,8 +74,11 @@ type exitError struct {
 func (e exitError) Error() string { return fmt.Sprint(e.err) }
 func (e exitError) Unwrap() error { return e.err }
 
-// exitInterrupted is the shell's code for a command that Ctrl-C ended.
-const exitInterrupted = 130
+// The shell's codes for a command that Ctrl-C ended, and for one whose reader left.
+const (
+	exitInterrupted = 130
+	exitBrokenPipe  = 141
+)
 
 // Main runs a command line, and returns the exit code.
 func Main(args []string) int {
@@ -83,6 +89,8 @@ func Main(args []string) int {
 	}
 	ctx, restore := signal.NotifyContext(context.Background(), signals...)
 	context.AfterFunc(ctx, restore)
+	// A reader that goes away, as head does, then gives an error rather than killing a job in mid-step.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 	root := a.rootCommand()
@@ -101,6 +109,8 @@ func Main(args []string) int {
 		code, err = exit.code, exit.err
 	} else if ctx.Err() != nil {
 		code = exitInterrupted
+	} else if errors.Is(err, syscall.EPIPE) {
+		code, err = exitBrokenPipe, nil
 	}
 	if err != nil {
 		a.printError(err)

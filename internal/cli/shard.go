@@ -4,14 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/windrow-project/windrow"
-	"github.com/windrow-project/windrow/internal/sharding"
 )
 
 const maxParametersFile = 256 << 20
@@ -55,8 +51,8 @@ fails is retried alone. What it prints goes to its log: see windrow logs.`,
 	flags.Int64SliceVar(&job.Only, "only", nil, "run only the shards with these `IDS`")
 	flags.StringVar(&job.JobParameter, "job-param", "", "give every shard `TEXT` as $WINDROW_JOB_PARAMETER")
 	flags.BoolVar(&job.ElasticJob, "elastic-job", false, "pass Elastic-Job's JSON context in place of the two arguments")
-	flags.IntVar(&job.Concurrency, "concurrency", sharding.DefaultConcurrency, "run up to `N` shards at once")
-	flags.IntVar(job.Retries, "retries", sharding.DefaultRetries, "try a failed shard up to `N` more times")
+	flags.IntVar(&job.Concurrency, "concurrency", windrow.DefaultShardConcurrency, "run up to `N` shards at once")
+	flags.IntVar(job.Retries, "retries", windrow.DefaultShardRetries, "try a failed shard up to `N` more times")
 	flags.DurationVar(&job.RetryPause, "retry-pause", 0, "wait this long before a retry, such as 30s")
 	flags.DurationVar(&job.Timeout, "timeout", 0, "fail an attempt that runs for longer than this, such as 10m")
 	flags.DurationVar(&job.SilenceTimeout, "silence-timeout", 0, "fail an attempt that prints no line for this long")
@@ -66,18 +62,13 @@ fails is retried alone. What it prints goes to its log: see windrow logs.`,
 	return cmd
 }
 
-// readParameters follows a byte-order mark, as editors on Windows write it.
 func (a *app) readParameters(path string) (string, error) {
-	source := a.stdin
-	if path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
-			return "", err
-		}
-		defer file.Close()
-		source = file
+	file, err := a.openText(path)
+	if err != nil {
+		return "", err
 	}
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), maxParametersFile+1))
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, maxParametersFile+1))
 	if len(text) > maxParametersFile {
 		return "", fmt.Errorf("%s is larger than %d MiB, the limit for sharding parameters", path, maxParametersFile>>20)
 	}

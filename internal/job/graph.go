@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -43,6 +44,8 @@ type Outcome struct {
 	status.Stage
 	Counters status.Counters   // of the successful attempts
 	Results  []json.RawMessage // by worker; nil for one that did not succeed
+
+	FailedWorkers []int // those that are out of attempts, in order
 }
 
 // RunJob runs one job: a graph of stages, each listed after those that it needs. It returns when no attempt is
@@ -67,7 +70,7 @@ func (r *Run) RunJob(ctx context.Context, specs ...Stage) ([]Outcome, error) {
 
 	outcomes := make([]Outcome, len(stages))
 	for i, s := range stages {
-		outcomes[i] = Outcome{s.view, s.counters, s.results}
+		outcomes[i] = Outcome{s.view, s.counters, s.results, slices.Sorted(slices.Values(s.failed))}
 		if s.view.State != status.Terminated {
 			err = context.Cause(ctx)
 		}

@@ -3,14 +3,13 @@ package job
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"database/sql/driver"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"math"
 	"time"
 
+	"github.com/windrow-project/windrow/internal/catalog"
 	"github.com/windrow-project/windrow/internal/job/status"
 )
 
@@ -43,29 +42,22 @@ func (m *Manager) list(ctx context.Context, filter Filter) ([]status.Summary, er
 	if filter.State != "" {
 		query, args = query+` AND state = $3`, append(args, filter.State)
 	}
-	rows, err := m.db.QueryContext(ctx, fmt.Sprintf(`%s ORDER BY id DESC LIMIT %d`, query, cmp.Or(filter.Limit, 20)), args...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	list := []status.Summary{}
-	for rows.Next() {
-		in := status.Summary{Project: m.project}
-		var started, saved int64
-		if err := rows.Scan(&in.ID, &in.Type, &in.Name, &in.State, &started, &saved); err != nil {
-			return nil, err
-		}
-		if in.Started = time.UnixMicro(started); in.State.Done() {
+	query += fmt.Sprintf(` ORDER BY id DESC LIMIT %d`, cmp.Or(filter.Limit, 20))
+	list, in := []status.Summary{}, status.Summary{Project: m.project}
+	var started, saved int64
+	err := catalog.Each(ctx, m.db, query, args, []any{&in.ID, &in.Type, &in.Name, &in.State, &started, &saved}, func() error {
+		if in.Span = (status.Span{Started: time.UnixMicro(started)}); in.State.Done() {
 			in.Ended = time.UnixMicro(saved)
 		}
 		list = append(list, in)
-	}
-	return list, rows.Err()
+		return nil
+	})
+	return list, err
 }
 
 func (m *Manager) load(ctx context.Context, id string) (view status.Instance, err error) {
-	err = m.db.QueryRowContext(ctx, `SELECT detail FROM instances WHERE id = $1 AND project = $2`, id, m.project).Scan(asJSON{&view})
-	if errors.Is(err, sql.ErrNoRows) {
+	found, err := catalog.Row(ctx, m.db, `SELECT detail FROM instances WHERE id = $1 AND project = $2`, []any{id, m.project}, asJSON{&view})
+	if !found && err == nil {
 		err = fmt.Errorf("%w in project %s: %s", ErrNotFound, m.project, id)
 	}
 	return view, err
@@ -88,24 +80,13 @@ func (m *Manager) Workers(ctx context.Context, id string, filter WorkerFilter) (
 		id, filter.Stage, filter.From, filter.State, cmp.Or(filter.Limit, math.MaxInt32))
 }
 
-type querier interface {
-	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
-}
-
-func queryWorkers(ctx context.Context, db querier, where string, args ...any) (workers []status.Worker, err error) {
-	rows, err := db.QueryContext(ctx, `SELECT detail FROM instance_workers WHERE `+where, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var w status.Worker
-		if err := rows.Scan(asJSON{&w}); err != nil {
-			return nil, err
-		}
-		workers = append(workers, w)
-	}
-	return workers, rows.Err()
+func queryWorkers(ctx context.Context, db catalog.Querier, where string, args ...any) (workers []status.Worker, err error) {
+	var w status.Worker
+	err = catalog.Each(ctx, db, `SELECT detail FROM instance_workers WHERE `+where, args, []any{asJSON{&w}}, func() error {
+		workers, w = append(workers, w), status.Worker{}
+		return nil
+	})
+	return workers, err
 }
 
 // Document names a piece of JSON that is kept with an instance.
@@ -122,10 +103,7 @@ func (m *Manager) Document(ctx context.Context, id string, name Document) (body 
 	if _, err := m.Status(ctx, id); err != nil {
 		return nil, err
 	}
-	err = m.db.QueryRowContext(ctx, `SELECT body FROM instance_documents WHERE instance_id = $1 AND name = $2`, id, name).Scan(asJSON{&body})
-	if errors.Is(err, sql.ErrNoRows) {
-		return nil, nil
-	}
+	_, err = catalog.Row(ctx, m.db, `SELECT body FROM instance_documents WHERE instance_id = $1 AND name = $2`, []any{id, name}, asJSON{&body})
 	return body, err
 }
 

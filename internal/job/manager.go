@@ -60,6 +60,10 @@ func (m *Manager) Start(ctx context.Context, sub Submission) (id string, err err
 	if err != nil {
 		return "", err
 	}
+	if err := ctx.Err(); err != nil {
+		return "", err
+	}
+	ctx = context.WithoutCancel(ctx)
 	now := time.Now()
 	id = newID(now)
 	r := &Run{manager: m, done: make(chan struct{}), said: map[string]bool{}, view: status.Instance{
@@ -75,7 +79,7 @@ func (m *Manager) Start(ctx context.Context, sub Submission) (id string, err err
 	if err := m.insert(ctx, r.snapshot(), request); err != nil {
 		return "", errors.Join(fmt.Errorf("record the instance: %w", err), r.lease.Release())
 	}
-	ctx, r.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	ctx, r.cancel = context.WithCancel(ctx)
 	m.mu.Lock()
 	m.runs[id] = r
 	m.mu.Unlock()

@@ -32,6 +32,7 @@ type stage struct {
 	retries  []*worker // in the order in which their pauses end
 	live     []*attempt
 	finished chan *attempt
+	failed   []int
 	failure  *WorkerError  // the first
 	worked   time.Duration // by the successful attempts
 }
@@ -197,6 +198,7 @@ func (s *stage) fail(w *worker, err error) {
 		s.retries = append(s.retries, w)
 	default:
 		w.state = status.Failed
+		s.failed = append(s.failed, w.index)
 		s.view.Failed++
 		if s.failure == nil {
 			s.failure = &WorkerError{Stage: s.view.Name, Worker: w.index, Name: w.name, Attempts: len(w.attempts), Err: err}

@@ -2,11 +2,14 @@ package sharding
 
 import (
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/windrow-project/windrow/internal/executor"
 	"github.com/windrow-project/windrow/internal/executor/process"
@@ -42,21 +45,27 @@ func runShard(ctx context.Context, attempt executor.Attempt, reporter *executor.
 	if job.ElasticJob {
 		extra = []string{elasticJobContext(job, s, os.Getpid())}
 	}
-	return nil, process.Run(ctx, process.Command{
-		Args: append(job.Command, extra...),
-		Dir:  job.Dir,
-		Env: []string{
-			"WINDROW_SHARD_ID=" + id,
-			"WINDROW_SHARD_PARAMETER=" + parameter,
-			"WINDROW_SHARD_COUNT=" + strconv.Itoa(job.Total),
-			"WINDROW_ATTEMPT=" + strconv.Itoa(attempt.Number),
-			"WINDROW_RETRIES=" + strconv.Itoa(job.Retries),
-			"WINDROW_JOB_NAME=" + job.Name,
-			"WINDROW_JOB_PARAMETER=" + job.JobParameter,
-			"WINDROW_INSTANCE_ID=" + attempt.Instance,
-			"WINDROW_BIZDATE=" + attempt.Date,
-		},
-	}, reporter)
+	env := slices.Concat([]string{
+		"WINDROW_SHARD_ID=" + id,
+		"WINDROW_SHARD_COUNT=" + strconv.Itoa(job.Total),
+		"WINDROW_ATTEMPT=" + strconv.Itoa(attempt.Number),
+		"WINDROW_RETRIES=" + strconv.Itoa(job.Retries),
+		"WINDROW_INSTANCE_ID=" + attempt.Instance,
+		"WINDROW_BIZDATE=" + attempt.Date,
+	},
+		textVariables("WINDROW_SHARD_PARAMETER", parameter),
+		textVariables("WINDROW_JOB_NAME", job.Name),
+		textVariables("WINDROW_JOB_PARAMETER", job.JobParameter))
+	return nil, process.Run(ctx, process.Command{Args: append(job.Command, extra...), Dir: job.Dir, Env: env}, reporter)
+}
+
+// textVariables also passes text that is not ASCII in Base64, since Java in the C locale would garble it.
+func textVariables(name, text string) []string {
+	encoded := ""
+	if utf8.RuneCountInString(text) != len(text) {
+		encoded = base64.StdEncoding.EncodeToString([]byte(text))
+	}
+	return []string{name + "=" + text, name + "_BASE64=" + encoded}
 }
 
 // elasticJobContext is the argument that Elastic-Job gives a script, with its order of keys and its escapes.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -24,7 +25,10 @@ const (
 	DefaultRetries     = 2
 )
 
-const maxConcurrency = 1000
+const (
+	maxConcurrency = 1000
+	failuresListed = 20
+)
 
 // Job runs a command once for each shard. It needs a Command, and Parameters or a Count or both.
 type Job struct {
@@ -101,6 +105,8 @@ func NewPlan(j Job, name string) (_ *Plan, err error) {
 		return nil, errors.New("there is no command for the shards to run")
 	case !utf8.ValidString(strings.Join(j.Command, " ") + j.Dir + j.JobParameter):
 		return nil, errors.New("the command, its directory and the job parameter must be UTF-8 text")
+	case len(j.JobParameter) > maxParameter:
+		return nil, fmt.Errorf("the job parameter can have up to %d bytes", maxParameter)
 	case j.Concurrency < 0 || j.Concurrency > maxConcurrency:
 		return nil, fmt.Errorf("the concurrency is %d: it must be from 1 to %d", j.Concurrency, maxConcurrency)
 	case *j.Retries < 0:
@@ -117,6 +123,9 @@ func NewPlan(j Job, name string) (_ *Plan, err error) {
 
 // findProgram spares the user a failure in every shard.
 func (j *Job) findProgram() error {
+	if _, err := os.Stat(j.Dir); err != nil {
+		return fmt.Errorf("the shards' directory: %w", err)
+	}
 	program := j.Command[0]
 	if strings.Contains(program, "/") && !filepath.IsAbs(program) {
 		program = filepath.Join(j.Dir, program)
@@ -156,6 +165,16 @@ func (p *Plan) Drive(ctx context.Context, run *job.Run) error {
 	}
 	stage := outcomes[0]
 	run.Notef(status.Closing, "Shards: %d of %d succeeded, %d failed; %d attempts", stage.Completed, stage.Total, stage.Failed, stage.Attempts.Launched)
+	if failed := stage.FailedWorkers; len(failed) > 0 {
+		var ids []string
+		for _, worker := range failed[:min(len(failed), failuresListed)] {
+			ids = append(ids, fmt.Sprint(p.chosen[worker].ID))
+		}
+		if len(failed) > failuresListed {
+			ids = append(ids, "...")
+		}
+		run.Notef(status.Closing, "Failed shards: %s", strings.Join(ids, ", "))
+	}
 	if err != nil {
 		run.Notef(status.Closing, "To run the rest again: windrow rerun %s --failed", run.ID())
 	}

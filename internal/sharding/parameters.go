@@ -26,7 +26,7 @@ func (s shard) String() string {
 	if s.Parameter == nil || *s.Parameter == "" {
 		return fmt.Sprint("shard ", s.ID)
 	}
-	return fmt.Sprintf("shard %d=%s", s.ID, *s.Parameter)
+	return fmt.Sprintf("shard %d=%.200s", s.ID, *s.Parameter)
 }
 
 // parseShards returns shards 0 to count-1, or if count is 0, those that text lists. They are in order of id.

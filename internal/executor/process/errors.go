@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// ExitError is a program that ran and did not exit with 0.
+// ExitError is a program that failed or was killed.
 type ExitError struct {
 	Args   []string
 	Code   int      // -1 if a signal ended it
@@ -31,6 +31,8 @@ func (e *ExitError) Error() string {
 	text := fmt.Sprintf("subprocess failed with code %d", e.Code)
 	if e.Code < 0 {
 		text = "subprocess was ended by signal " + e.Signal
+	} else if e.Code == 0 {
+		text = "subprocess was told to stop, and exited with code 0"
 	}
 	text += "\n  command: " + Quote(e.Args)
 	if len(e.Stderr) > 0 {

@@ -1,17 +1,17 @@
 package process
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"os"
 	"sync"
+	"syscall"
 	"time"
 )
 
-// lineFunc receives output a line at a time, with its line end. A very long line comes in pieces,
-// and starts is true only for the first.
-type lineFunc func(line []byte, starts bool)
+// linesFunc receives output as whole lines, many at a time. LF, CRLF and a lone CR all end a line.
+// A very long line comes in pieces: continued says that text starts in the middle of one.
+type linesFunc func(text []byte, continued bool)
 
 // outputs are the pipes that Windrow reads from one child.
 type outputs struct {
@@ -21,13 +21,18 @@ type outputs struct {
 
 type outputPipe struct {
 	ours, theirs *os.File
-	receive      lineFunc
+	receive      linesFunc
 }
 
-var readers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 64<<10) }}
+// pipeBuffer has room for a part of a line and all that a pipe can hold.
+type pipeBuffer [2 * longLine]byte
+
+const longLine = 64 << 10
+
+var buffers = sync.Pool{New: func() any { return new(pipeBuffer) }}
 
 // pipe returns the child's end of a new pipe.
-func (o *outputs) pipe(receive lineFunc) (*os.File, error) {
+func (o *outputs) pipe(receive linesFunc) (*os.File, error) {
 	ours, theirs, err := os.Pipe()
 	if err == nil {
 		o.pipes = append(o.pipes, outputPipe{ours, theirs, receive})
@@ -59,17 +64,35 @@ func (o *outputs) close() {
 }
 
 func (p outputPipe) read() {
-	reader := readers.Get().(*bufio.Reader)
-	defer readers.Put(reader)
-	reader.Reset(p.ours)
-	for starts := true; ; {
-		line, err := reader.ReadSlice('\n')
-		if len(line) > 0 {
-			p.receive(line, starts)
+	buffer := buffers.Get().(*pipeBuffer)
+	defer buffers.Put(buffer)
+	held, continued := 0, false
+	for {
+		n, err := p.ours.Read(buffer[held:])
+		if errors.Is(err, os.ErrDeadlineExceeded) {
+			n = p.readNow(buffer[held:])
 		}
-		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+		text := buffer[:held+n]
+		end := bytes.LastIndexAny(text, "\r\n") + 1
+		cut := len(text)-end >= longLine
+		if cut || err != nil {
+			end = len(text)
+		}
+		if end > 0 {
+			p.receive(text[:end], continued)
+			continued = cut
+		}
+		if err != nil {
 			return
 		}
-		starts = bytes.HasSuffix(line, []byte("\n"))
+		held = copy(buffer[:], text[end:])
 	}
+}
+
+// readNow takes what is already in the pipe, so that a busy machine does not lose a program's last words to the deadline.
+func (p outputPipe) readNow(into []byte) (n int) {
+	if conn, err := p.ours.SyscallConn(); err == nil {
+		_ = conn.Control(func(fd uintptr) { n, _ = syscall.Read(int(fd), into) })
+	}
+	return max(n, 0)
 }

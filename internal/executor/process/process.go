@@ -4,7 +4,6 @@ package process
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -80,7 +79,7 @@ func (p *Process) SetReporter(reporter *executor.Reporter) {
 // Done is closed when the whole group has ended.
 func (p *Process) Done() <-chan struct{} { return p.done }
 
-// Wait waits for the whole group. Unless the program exited with 0, the error is an *ExitError.
+// Wait waits for the whole group. Unless the program exited with 0 of its own accord, the error is an *ExitError.
 func (p *Process) Wait() error {
 	<-p.done
 	return p.err
@@ -124,13 +123,15 @@ func (p *Process) run(ctx context.Context, command Command, started func()) erro
 	started()
 
 	end := sync.OnceFunc(func() { endGroup(group) })
-	defer context.AfterFunc(ctx, end)()
+	spare := context.AfterFunc(ctx, end)
 	err = cmd.Wait()
+	killed := !spare()
 	// What the program left behind, such as a tee, may still have output to pass on.
 	out.wait(grace)
 	end()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return newExitError(command.Args, exit.Sys().(syscall.WaitStatus), p.tail.lines())
+	// A program that answers TERM by exiting with 0 has not done its work.
+	if state := cmd.ProcessState; state != nil && (killed || !state.Success()) {
+		return newExitError(command.Args, state.Sys().(syscall.WaitStatus), p.tail.lines())
 	}
 	return err
 }
@@ -140,7 +141,7 @@ func (p *Process) connect(cmd *exec.Cmd, command Command, out *outputs) (err err
 		return err
 	}
 	if cmd.Stdout = command.Stdout; command.Stdout == nil {
-		cmd.Stdout, err = out.pipe(func(line []byte, _ bool) { _, _ = p.reporter.Load().Write(line) })
+		cmd.Stdout, err = out.pipe(func(text []byte, _ bool) { _, _ = p.reporter.Load().Write(text) })
 	}
 	return err
 }

@@ -12,21 +12,41 @@ import (
 )
 
 // stderrReader takes reports out of stderr, and logs the rest.
-func (p *Process) stderrReader(prefix string) lineFunc {
+func (p *Process) stderrReader(prefix string) linesFunc {
 	marker := []byte(cmp.Or(prefix, "reporter:"))
-	return func(line []byte, starts bool) {
+	var log []byte
+	return func(text []byte, continued bool) {
 		reporter := p.reporter.Load()
-		if text, ok := bytes.CutPrefix(line, marker); ok && starts {
-			if !report(reporter, string(text)) {
-				fmt.Fprintf(reporter, "windrow: ignored %q: want %scounter:GROUP,NAME,AMOUNT or %[2]sstatus:TEXT\n", bytes.TrimSpace(line), marker)
+		for log = log[:0]; len(text) > 0; continued = false {
+			line := text[:lineLength(text)]
+			text = text[len(line):]
+			switch said, isReport := bytes.CutPrefix(line, marker); {
+			case continued:
+				log = append(log, line...)
+			case string(line) == "\r": // how the SDKs make sure that a report starts its line
+			case !isReport:
+				log = append(log, line...)
+				p.tail.add(line)
+			case !report(reporter, string(said)):
+				log = fmt.Appendf(log, "windrow: ignored %q: want %scounter:GROUP,NAME,AMOUNT or %[2]sstatus:TEXT\n", bytes.TrimSpace(line), marker)
 			}
-			return
 		}
-		if starts {
-			p.tail.add(line)
+		if len(log) > 0 {
+			_, _ = reporter.Write(log) // a log that cannot be written does not stop the work
 		}
-		_, _ = reporter.Write(line) // a log that cannot be written does not stop the work
 	}
+}
+
+// lineLength measures the first line of text, with its end.
+func lineLength(text []byte) int {
+	i := bytes.IndexAny(text, "\r\n")
+	switch {
+	case i < 0:
+		return len(text)
+	case bytes.HasPrefix(text[i:], []byte("\r\n")):
+		return i + 2
+	}
+	return i + 1
 }
 
 // report acts on a line of Hadoop Streaming's protocol, less its prefix, and says whether it was valid.

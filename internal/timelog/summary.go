@@ -1,0 +1,127 @@
+package timelog
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// trendRuns is the most runs on each side of a trend's comparison.
+const trendRuns = 10
+
+// Summary describes the runs of one label and phase. Its times are of the successful runs, in milliseconds.
+type Summary struct {
+	Label   string  `json:"label"`
+	Phase   string  `json:"phase"`
+	Count   int     `json:"count"`
+	Failed  int     `json:"failed"`
+	Mean    float64 `json:"mean_ms"`
+	Median  float64 `json:"median_ms"`
+	Slowest float64 `json:"slowest_ms"`
+	// Trend is the change in the median from earlier runs to the latest: 0.1 is 10% slower.
+	// It is nil if there is nothing to compare.
+	Trend *float64 `json:"trend"`
+
+	times []float64
+}
+
+// Summarize reads a timing log, and returns its summaries in order of label.
+func Summarize(log io.Reader) ([]*Summary, error) {
+	records := newReader(log)
+	summaries, byKey := []*Summary{}, map[[2]string]*Summary{}
+	for {
+		record, err := records.Read()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			return nil, err
+		}
+		// JobTimer's writers can race to write the header, and logs get joined end to end.
+		if isHeader(record) || strings.TrimSpace(strings.Join(record, "")) == "" {
+			continue
+		}
+		row, ms, err := parseRow(record)
+		if err != nil {
+			line, _ := records.FieldPos(0)
+			return nil, fmt.Errorf("line %d: %w", line, err)
+		}
+		key := [2]string{row.Label, row.Phase}
+		s := byKey[key]
+		if s == nil {
+			s = &Summary{Label: row.Label, Phase: row.Phase}
+			byKey[key], summaries = s, append(summaries, s)
+		}
+		if s.Count++; row.Success {
+			s.times = append(s.times, ms)
+		}
+	}
+	for _, s := range summaries {
+		s.compute()
+	}
+	slices.SortFunc(summaries, func(a, b *Summary) int { return cmp.Or(cmp.Compare(a.Label, b.Label), cmp.Compare(a.Phase, b.Phase)) })
+	return summaries, nil
+}
+
+// newReader splits fields as the header does, since a spreadsheet may have saved the log with another separator.
+func newReader(log io.Reader) *csv.Reader {
+	text := bufio.NewReader(log)
+	start, _ := text.Peek(len(header)) // Read meets any error again
+	records := csv.NewReader(text)
+	records.FieldsPerRecord, records.LazyQuotes, records.ReuseRecord = -1, true, true
+	if i := bytes.IndexAny(start, ",;\t"); i >= 0 {
+		records.Comma = rune(start[i])
+	}
+	return records
+}
+
+func isHeader(record []string) bool {
+	return strings.EqualFold(strings.ReplaceAll(strings.Join(record, ","), " ", ""), header)
+}
+
+// parseRow counts fields from both ends, because JobTimer does not quote a label that holds commas.
+func parseRow(record []string) (row Row, ms float64, err error) {
+	n := len(record)
+	if n < 6 {
+		return row, 0, fmt.Errorf("%.80q does not have the columns %s", strings.Join(record, ","), header)
+	}
+	phase, elapsed, success := strings.TrimSpace(record[n-4]), strings.TrimSpace(record[n-3]), strings.TrimSpace(record[n-1])
+	whole, err := strconv.ParseUint(elapsed, 10, 53)
+	switch {
+	case phase != Job && phase != Total:
+		return row, 0, fmt.Errorf("the phase is %.40q, not job or total: want the columns %s", phase, header)
+	case err != nil:
+		return row, 0, fmt.Errorf("time_ms is %.40q, not a whole number", elapsed)
+	case success != "0" && success != "1":
+		return row, 0, fmt.Errorf("success is %.40q, not 1 or 0", success)
+	}
+	return Row{Label: strings.TrimSpace(strings.Join(record[1:n-4], ",")), Phase: phase, Success: success == "1"}, float64(whole), nil
+}
+
+func (s *Summary) compute() {
+	n := len(s.times)
+	if s.Failed = s.Count - n; n == 0 {
+		return
+	}
+	for _, ms := range s.times {
+		s.Mean += ms
+	}
+	s.Mean, s.Median, s.Slowest = s.Mean/float64(n), median(s.times), slices.Max(s.times)
+	if k := min(n/2, trendRuns); k > 0 {
+		if before := median(s.times[n-2*k : n-k]); before > 0 {
+			s.Trend = new(median(s.times[n-k:])/before - 1)
+		}
+	}
+}
+
+func median(values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}

@@ -1,0 +1,7 @@
+package windrow.shard;
+
+/** How a shard ended. */
+public enum InstanceStatus {
+    SUCCESS,
+    FAILED
+}

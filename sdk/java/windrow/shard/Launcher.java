@@ -1,0 +1,102 @@
+package windrow.shard;
+
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.PrintStream;
+import java.lang.reflect.Constructor;
+import java.nio.charset.StandardCharsets;
+
+/**
+ * Runs a {@link JavaProcessor} or {@link SimpleJob} as a shard:
+ *
+ * <pre>windrow shard --count 4 -- java -cp classes windrow.shard.Launcher com.example.MyProcessor</pre>
+ */
+public final class Launcher {
+    private Launcher() {}
+
+    public static void main(String[] args) {
+        System.setOut(new PrintStream(new FileOutputStream(FileDescriptor.out), true, StandardCharsets.UTF_8));
+        System.setErr(Reporter.STDERR);
+        boolean success = false;
+        try {
+            success = run(args.length > 0 ? args[0] : "");
+        } catch (Throwable failure) {
+            failure.printStackTrace();
+            System.err.println("failed with " + failure); // again, since a failure is reported by its last lines
+        }
+        // Threads that the job left running must not keep the attempt alive.
+        System.exit(success ? 0 : 1);
+    }
+
+    private static boolean run(String className) throws Exception {
+        Class<?> type;
+        try {
+            type = Class.forName(className);
+        } catch (ClassNotFoundException missing) {
+            System.err.println("no class \"" + className + "\" on the class path: use java -cp PATH windrow.shard.Launcher CLASS");
+            return false;
+        }
+        if (JavaProcessor.class.isAssignableFrom(type)) {
+            return process((JavaProcessor) create(type));
+        }
+        if (SimpleJob.class.isAssignableFrom(type)) {
+            ((SimpleJob) create(type)).execute(new ShardingContext());
+            return true;
+        }
+        System.err.println(className + " must extend windrow.shard.JavaProcessor or implement windrow.shard.SimpleJob");
+        return false;
+    }
+
+    private static Object create(Class<?> type) throws ReflectiveOperationException {
+        Constructor<?> constructor = type.getDeclaredConstructor();
+        constructor.setAccessible(true);
+        return constructor.newInstance();
+    }
+
+    private static boolean process(JavaProcessor processor) throws Exception {
+        for (String hook : new String[] {"preProcess", "postProcess"}) {
+            if (processor.getClass().getMethod(hook, JobContext.class).getDeclaringClass() != JavaProcessor.class) {
+                System.err.println("warning: " + hook + " belongs to broadcast mode, and a sharded job does not call it");
+            }
+        }
+        JobContext context = new JobContext();
+        KillHook hook = new KillHook(processor, context);
+        Runtime.getRuntime().addShutdownHook(hook);
+        ProcessResult result;
+        try {
+            result = processor.process(context);
+        } finally {
+            hook.finished = true;
+        }
+        if (result == null) {
+            System.err.println("process returned null, not a ProcessResult");
+            return false;
+        }
+        if (result.getStatus() != InstanceStatus.SUCCESS) {
+            System.err.println("process returned a failure" + (result.getResult() == null ? "" : ": " + result.getResult()));
+            return false;
+        }
+        if (result.getResult() != null) {
+            Reporter.setStatus(result.getResult());
+        }
+        return true;
+    }
+
+    private static final class KillHook extends Thread {
+        private final JavaProcessor processor;
+        private final JobContext context;
+        volatile boolean finished;
+
+        KillHook(JavaProcessor processor, JobContext context) {
+            this.processor = processor;
+            this.context = context;
+        }
+
+        @Override
+        public void run() {
+            if (!finished) {
+                processor.kill(context);
+            }
+        }
+    }
+}
