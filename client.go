@@ -11,6 +11,9 @@ import (
 // Client is a connection to one project. Everything that passes through it is plain data.
 // It is safe for concurrent use.
 type Client interface {
+	// Project describes the project.
+	Project() Project
+
 	// Submit starts an instance, which runs on after ctx ends. A request that is wrong in itself starts nothing.
 	Submit(ctx context.Context, request Request) (*Instance, error)
 	// Rerun submits an instance's request again, with the same business date.
@@ -33,6 +36,13 @@ type Client interface {
 
 	// Close cancels the instances that this process is running, and waits for them.
 	Close() error
+}
+
+// Project is a namespace of tables and instances.
+type Project struct {
+	Name     string `json:"name"`
+	TimeZone string `json:"time_zone"` // of its SQL and business dates
+	New      bool   `json:"-"`         // whether opening the client created it
 }
 
 // Request is something to run. Exactly one of the job fields is set.

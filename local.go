@@ -67,6 +67,10 @@ func (o Options) home() (string, error) {
 	return filepath.Join(user, ".local", "share", "windrow"), nil
 }
 
+func (c *localClient) Project() Project {
+	return Project{c.project.Name, c.project.TimeZone.String(), c.project.New}
+}
+
 func (c *localClient) Log(ctx context.Context, id LogID) (io.ReadCloser, error) {
 	return c.OpenLog(ctx, id)
 }

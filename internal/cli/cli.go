@@ -59,10 +59,16 @@ func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
 
 // open returns the client for --home and --project. Main closes it.
 func (a *app) open(ctx context.Context) (_ windrow.Client, err error) {
-	if a.client == nil {
-		a.client, err = windrow.Open(ctx, a.options)
+	if a.client != nil {
+		return a.client, nil
 	}
-	return a.client, err
+	if a.client, err = windrow.Open(ctx, a.options); err != nil {
+		return nil, err
+	}
+	if project := a.client.Project(); project.New {
+		fmt.Fprintf(a.stderr, "Created project %s, in time zone %s\n", project.Name, project.TimeZone)
+	}
+	return a.client, nil
 }
 
 // exitError ends the program with a code other than 1. If err is nil, nothing more is printed.

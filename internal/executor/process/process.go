@@ -41,6 +41,7 @@ type Process struct {
 	tail     tail
 	done     chan struct{}
 	err      error
+	cpu      time.Duration
 }
 
 // Run starts the command and waits for it.
@@ -84,6 +85,9 @@ func (p *Process) Wait() error {
 	<-p.done
 	return p.err
 }
+
+// CPU is the processor time of the program and of the children that it waited for. Call it after Wait.
+func (p *Process) CPU() time.Duration { return p.cpu }
 
 func (p *Process) run(ctx context.Context, command Command, started func()) error {
 	// Linux signals a child when the thread that started it ends, so keep that thread.
@@ -129,11 +133,16 @@ func (p *Process) run(ctx context.Context, command Command, started func()) erro
 	// What the program left behind, such as a tee, may still have output to pass on.
 	out.wait(grace)
 	end()
+	state := cmd.ProcessState
+	if state == nil {
+		return err
+	}
+	p.cpu = state.UserTime() + state.SystemTime()
 	// A program that answers TERM by exiting with 0 has not done its work.
-	if state := cmd.ProcessState; state != nil && (killed || !state.Success()) {
+	if killed || !state.Success() {
 		return newExitError(command.Args, state.Sys().(syscall.WaitStatus), p.tail.lines())
 	}
-	return err
+	return nil
 }
 
 func (p *Process) connect(cmd *exec.Cmd, command Command, out *outputs) (err error) {
