@@ -57,5 +57,5 @@ type Request struct {
 // RerunOptions says what to run again.
 type RerunOptions struct {
 	FailedOnly bool   `json:"failed_only,omitempty"` // only the shards that did not succeed
-	Label      string `json:"label,omitempty"`       // replaces the instance's label
+	Label      string `json:"label,omitempty"`       // the first run's label is not carried over
 }

@@ -70,7 +70,7 @@ func (c *localClient) Rerun(ctx context.Context, id string, options RerunOptions
 	if err := json.Unmarshal(stored, &request); err != nil {
 		return nil, err
 	}
-	request.Label = cmp.Or(options.Label, request.Label)
+	request.Label = options.Label
 	if options.FailedOnly {
 		if err := c.keepFailedShards(ctx, previous, request.Shard); err != nil {
 			return nil, err

@@ -2,15 +2,11 @@ package cli
 
 import (
 	"errors"
-	"fmt"
-	"io"
 
 	"github.com/spf13/cobra"
 
 	"github.com/windrow-project/windrow"
 )
-
-const maxParametersFile = 256 << 20
 
 func (a *app) shardCommand() *cobra.Command {
 	job := &windrow.ShardJob{Retries: new(int)}
@@ -34,7 +30,7 @@ fails is retried alone. What it prints goes to its log: see windrow logs.`,
 				return errors.New("--count must be 1 or more")
 			}
 			if parametersFile != "" {
-				if job.Parameters, err = a.readParameters(parametersFile); err != nil {
+				if job.Parameters, err = a.readText(parametersFile); err != nil {
 					return err
 				}
 			}
@@ -60,17 +56,4 @@ fails is retried alone. What it prints goes to its log: see windrow logs.`,
 	cmd.MarkFlagsMutuallyExclusive("params", "params-file")
 	jobFlags(cmd, &request)
 	return cmd
-}
-
-func (a *app) readParameters(path string) (string, error) {
-	file, err := a.openText(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxParametersFile+1))
-	if len(text) > maxParametersFile {
-		return "", fmt.Errorf("%s is larger than %d MiB, the limit for sharding parameters", path, maxParametersFile>>20)
-	}
-	return string(text), err
 }

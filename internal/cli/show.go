@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -111,8 +112,10 @@ func (r instanceReport) printWorkers(out io.Writer) {
 		for ; len(workers) > 0 && workers[0].Stage == s.Name; workers = workers[1:] {
 			w := workers[0]
 			text := w.Text
-			if w.State == windrow.Failed {
-				text = firstLine(w.Attempts[len(w.Attempts)-1].Error)
+			if w.State == windrow.Running && w.Progress > 0 {
+				text = fmt.Sprintf("%.0f%% %s", 100*w.Progress, text)
+			} else if w.State == windrow.Failed {
+				text = cmp.Or(firstLine(w.Attempts[len(w.Attempts)-1].Error), text)
 			}
 			table.row(fmt.Sprintf("  %d  %s", w.Index, oneLine(w.Name, 50)), w.State, len(w.Attempts), elapsed(w.Elapsed()),
 				volume(w.RecordsIn, w.BytesIn), volume(w.RecordsOut, w.BytesOut), oneLine(text, 512))

@@ -27,14 +27,13 @@ median of the latest runs (half of them, up to 10) with that of as many before.`
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			path := cmp.Or(strings.Join(args, ""), timelog.Path())
-			text, err := a.openText(path)
+			text, err := a.readText(path)
 			if errors.Is(err, fs.ErrNotExist) {
 				return fmt.Errorf("there is no timing log at %s: a job run with --label NAME starts one", path)
 			}
 			if err != nil {
 				return err
 			}
-			defer text.Close()
 			summaries, err := timelog.Summarize(text)
 			if err != nil {
 				return fmt.Errorf("%s: %w", path, err)

@@ -73,6 +73,7 @@ func (m *Manager) Start(ctx context.Context, sub Submission) (id string, err err
 	for _, task := range sub.Tasks {
 		r.view.Tasks = append(r.view.Tasks, status.Task{Name: task.Name, State: status.Waiting})
 	}
+	m.sweep()
 	if r.lease, err = lease.Acquire(m.leases(), id); err != nil {
 		return "", err
 	}

@@ -19,6 +19,14 @@ func (m *Manager) owned(id string) bool {
 	return held || err != nil
 }
 
+// sweep removes the scratch files of instances whose owners died. What it cannot remove waits for the next sweep.
+func (m *Manager) sweep() {
+	_, abandoned, _ := lease.List(m.leases())
+	for _, id := range abandoned {
+		_ = lease.Sweep(m.leases(), id, func() error { return nil })
+	}
+}
+
 // bury records the failure of an instance that has no owner, unless the owner saved an end before it left.
 func (m *Manager) bury(ctx context.Context, id string) (view status.Instance, err error) {
 	err = m.db.WriteUnsynced(ctx, func(tx *sql.Tx) error {
@@ -33,9 +41,7 @@ func (m *Manager) bury(ctx context.Context, id string) (view status.Instance, er
 		abandon(&view, workers, time.UnixMicro(saved))
 		return write(ctx, tx, batch{instance: view, workers: workers})
 	})
-	if err == nil {
-		_ = lease.Sweep(m.leases(), id, func() error { return nil }) // only scratch files are at stake
-	}
+	m.sweep()
 	return view, err
 }
 

@@ -62,8 +62,7 @@ func (r *Run) save() bool {
 	r.changed, r.unsaved, r.record = false, nil, nil
 	r.mu.Unlock()
 
-	ctx := context.Background()
-	err := r.manager.db.WriteUnsynced(ctx, func(tx *sql.Tx) error { return write(ctx, tx, b) })
+	err := r.manager.writeBatch(context.Background(), b)
 	if err == nil {
 		return true
 	}
@@ -91,6 +90,19 @@ func (m *Manager) insert(ctx context.Context, in status.Instance, request json.R
 	})
 }
 
+// writeBatch takes several transactions for a huge batch, so as not to keep other writers waiting.
+// The instance's own row goes last: it is never seen to have ended before its workers.
+func (m *Manager) writeBatch(ctx context.Context, b batch) error {
+	const workersAtOnce = 5000
+	for ; len(b.workers) > workersAtOnce; b.workers = b.workers[workersAtOnce:] {
+		err := m.db.WriteUnsynced(ctx, func(tx *sql.Tx) error { return writeWorkers(ctx, tx, b.instance.ID, b.workers[:workersAtOnce]) })
+		if err != nil {
+			return err
+		}
+	}
+	return m.db.WriteUnsynced(ctx, func(tx *sql.Tx) error { return write(ctx, tx, b) })
+}
+
 func write(ctx context.Context, tx *sql.Tx, b batch) error {
 	in, saved := b.instance, time.Now()
 	if in.State.Done() {
@@ -104,6 +116,10 @@ func write(ctx context.Context, tx *sql.Tx, b batch) error {
 	if err != nil || len(b.workers) == 0 {
 		return err
 	}
+	return writeWorkers(ctx, tx, in.ID, b.workers)
+}
+
+func writeWorkers(ctx context.Context, tx *sql.Tx, id string, workers []status.Worker) error {
 	upsert, err := tx.PrepareContext(ctx, `
 		INSERT INTO instance_workers (instance_id, stage, worker, state, detail) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (instance_id, stage, worker) DO UPDATE SET state = excluded.state, detail = excluded.detail`)
@@ -111,8 +127,8 @@ func write(ctx context.Context, tx *sql.Tx, b batch) error {
 		return err
 	}
 	defer upsert.Close()
-	for _, w := range b.workers {
-		if _, err := upsert.ExecContext(ctx, in.ID, w.Stage, w.Index, string(w.State), asJSON{w}); err != nil {
+	for _, w := range workers {
+		if _, err := upsert.ExecContext(ctx, id, w.Stage, w.Index, string(w.State), asJSON{w}); err != nil {
 			return err
 		}
 	}

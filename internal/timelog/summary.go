@@ -1,8 +1,6 @@
 package timelog
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
 	"encoding/csv"
 	"errors"
@@ -33,8 +31,8 @@ type Summary struct {
 }
 
 // Summarize reads a timing log, and returns its summaries in order of label.
-func Summarize(log io.Reader) ([]*Summary, error) {
-	records := newReader(log)
+func Summarize(log string) ([]*Summary, error) {
+	records, columns := newReader(log), layout(strings.Split(header, ","))
 	summaries, byKey := []*Summary{}, map[[2]string]*Summary{}
 	for {
 		record, err := records.Read()
@@ -44,11 +42,15 @@ func Summarize(log io.Reader) ([]*Summary, error) {
 		if err != nil {
 			return nil, err
 		}
-		// JobTimer's writers can race to write the header, and logs get joined end to end.
-		if isHeader(record) || strings.TrimSpace(strings.Join(record, "")) == "" {
+		// A header can come again: JobTimer's writers race to write it, and logs get joined end to end.
+		if names, ok := parseHeader(record); ok {
+			columns = names
 			continue
 		}
-		row, ms, err := parseRow(record)
+		if strings.TrimSpace(strings.Join(record, "")) == "" {
+			continue
+		}
+		row, ms, err := columns.parse(record)
 		if err != nil {
 			line, _ := records.FieldPos(0)
 			return nil, fmt.Errorf("line %d: %w", line, err)
@@ -71,38 +73,44 @@ func Summarize(log io.Reader) ([]*Summary, error) {
 }
 
 // newReader splits fields as the header does, since a spreadsheet may have saved the log with another separator.
-func newReader(log io.Reader) *csv.Reader {
-	text := bufio.NewReader(log)
-	start, _ := text.Peek(len(header)) // Read meets any error again
-	records := csv.NewReader(text)
-	records.FieldsPerRecord, records.LazyQuotes, records.ReuseRecord = -1, true, true
-	if i := bytes.IndexAny(start, ",;\t"); i >= 0 {
-		records.Comma = rune(start[i])
+func newReader(log string) *csv.Reader {
+	records := csv.NewReader(strings.NewReader(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(log)))
+	records.FieldsPerRecord, records.LazyQuotes = -1, true
+	if i := strings.IndexAny(log, ",;\t"); i >= 0 {
+		records.Comma = rune(log[i])
 	}
 	return records
 }
 
-func isHeader(record []string) bool {
-	return strings.EqualFold(strings.ReplaceAll(strings.Join(record, ","), " ", ""), header)
+// layout is the names of a log's columns.
+type layout []string
+
+func parseHeader(record []string) (names layout, ok bool) {
+	for _, name := range record {
+		names = append(names, strings.ToLower(strings.TrimSpace(name)))
+	}
+	return names, !slices.ContainsFunc([]string{"label", "phase", "time_ms", "success"}, func(name string) bool { return !slices.Contains(names, name) })
 }
 
-// parseRow counts fields from both ends, because JobTimer does not quote a label that holds commas.
-func parseRow(record []string) (row Row, ms float64, err error) {
-	n := len(record)
-	if n < 6 {
-		return row, 0, fmt.Errorf("%.80q does not have the columns %s", strings.Join(record, ","), header)
+func (l layout) parse(record []string) (row Row, ms float64, err error) {
+	extra, label := len(record)-len(l), slices.Index(l, "label")
+	if extra < 0 {
+		return row, 0, fmt.Errorf("%.80q does not have the columns %s", strings.Join(record, ","), strings.Join(l, ","))
 	}
-	phase, elapsed, success := strings.TrimSpace(record[n-4]), strings.TrimSpace(record[n-3]), strings.TrimSpace(record[n-1])
-	whole, err := strconv.ParseUint(elapsed, 10, 53)
+	// JobTimer does not quote a label that holds commas.
+	record = slices.Replace(record, label, label+extra+1, strings.Join(record[label:label+extra+1], ","))
+	field := func(name string) string { return strings.TrimSpace(record[slices.Index(l, name)]) }
+	row = Row{Label: field("label"), Phase: field("phase"), Success: field("success") == "1"}
+	whole, err := strconv.ParseUint(field("time_ms"), 10, 53)
 	switch {
-	case phase != Job && phase != Total:
-		return row, 0, fmt.Errorf("the phase is %.40q, not job or total: want the columns %s", phase, header)
+	case row.Phase != Job && row.Phase != Total:
+		return row, 0, fmt.Errorf("the phase is %.40q, not job or total: want the columns %s", row.Phase, header)
 	case err != nil:
-		return row, 0, fmt.Errorf("time_ms is %.40q, not a whole number", elapsed)
-	case success != "0" && success != "1":
-		return row, 0, fmt.Errorf("success is %.40q, not 1 or 0", success)
+		return row, 0, fmt.Errorf("time_ms is %.40q, not a whole number", field("time_ms"))
+	case !row.Success && field("success") != "0":
+		return row, 0, fmt.Errorf("success is %.40q, not 1 or 0", field("success"))
 	}
-	return Row{Label: strings.TrimSpace(strings.Join(record[1:n-4], ",")), Phase: phase, Success: success == "1"}, float64(whole), nil
+	return row, float64(whole), nil
 }
 
 func (s *Summary) compute() {

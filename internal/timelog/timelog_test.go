@@ -46,10 +46,24 @@ func TestConcurrentAppends(t *testing.T) {
 	}
 }
 
+func TestSummarizeSavedForms(t *testing.T) {
+	for _, log := range []string{
+		header + "\rt,a,job,5,0.005,1\rt,a,job,7,0.007,1\r",
+		header + "\r\nt,a,job,5,0.005,1\r\n,,,,,\r\nt,a,job,7,0.007,1",
+		"Success\ttime_ms\tnote\tphase\tlabel\n1\t5\tx\tjob\ta\n1\t7\t\tjob\ta\n",
+		"t,a,job,5,0.005,1\nt,a,job,7,0.007,1\n",
+	} {
+		got, err := Summarize(log)
+		if err != nil || len(got) != 1 || got[0].Label != "a" || got[0].Count != 2 || got[0].Mean != 6 {
+			t.Errorf("%q: got %v, %v", log, got, err)
+		}
+	}
+}
+
 func FuzzSummarize(f *testing.F) {
 	f.Add(header + "\n2026-03-01T14:23,\"a,b\",job,5,0.005,1\nt,a,b,job,7,0.007,0\n")
 	f.Fuzz(func(t *testing.T, log string) {
-		summaries, _ := Summarize(strings.NewReader(log))
+		summaries, _ := Summarize(log)
 		for _, s := range summaries {
 			if s.Failed > s.Count || s.Median > s.Slowest {
 				t.Errorf("%+v", s)
