@@ -63,8 +63,8 @@ func aggregateFunctions() []*Function {
 		aggregate("percentile_disc", "The first value whose cumulative share reaches p.",
 			as("x T, p DOUBLE -> T", "quantile_disc{$1, $2}").with(shareAt(1))),
 		aggregate("percentile_approx", "The percentile at p by MaxCompute's rule for small inputs, applied to inputs of any size.",
-			as("x DOUBLE, p DOUBLE, accuracy BIGINT = 10000 -> DOUBLE", "wr_percentiles(list{$1}, [$2])[1]").with(shareAt(1)),
-			as("x DOUBLE, p ARRAY<DOUBLE>, accuracy BIGINT = 10000 -> ARRAY<DOUBLE>", "wr_percentiles(list{$1}, $2)").with(shareAt(1))),
+			as("x DOUBLE, p DOUBLE, accuracy BIGINT = 10000 -> DOUBLE", "windrow_percentiles(list{$1}, [$2])[1]").with(shareAt(1)),
+			as("x DOUBLE, p ARRAY<DOUBLE>, accuracy BIGINT = 10000 -> ARRAY<DOUBLE>", "windrow_percentiles(list{$1}, $2)").with(shareAt(1))),
 		aggregate("bool_and", "Whether every value is true.", as("x BOOLEAN -> BOOLEAN", "bool_and{$1}")),
 		aggregate("bool_or", "Whether any value is true.", as("x BOOLEAN -> BOOLEAN", "bool_or{$1}")),
 		aggregate("bitwise_and_agg", "The bitwise AND of the values.", as("x BIGINT -> BIGINT", "bit_and{$1}")),
@@ -162,7 +162,7 @@ func decimalMean(env Env, c *plan.Call) plan.Expr {
 
 func mean(s *site) string {
 	if s.Result.Is(types.KindDecimal) {
-		return sized("wr_decimal_divide", s.Result) + "(sum{$1}, count{$1})"
+		return sized("windrow_decimal_divide", s.Result) + "(sum{$1}, count{$1})"
 	}
 	return "avg{$1}"
 }

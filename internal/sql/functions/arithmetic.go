@@ -123,7 +123,7 @@ func exact(operator, name string) spelling {
 	return func(s *site) string {
 		switch {
 		case s.Result.IsInteger() && s.settings.Hive:
-			return fmt.Sprintf("CAST(wr_wrapping_%s($1, $2, %d) AS $T)", name, s.Result.Bits())
+			return fmt.Sprintf("CAST(windrow_wrapping_%s($1, $2, %d) AS $T)", name, s.Result.Bits())
 		case s.Result.Is(types.KindDecimal):
 			return "CAST(" + roomy(s) + " " + operator + " $2 AS $T)"
 		}
@@ -144,14 +144,14 @@ func roomy(s *site) string {
 
 func multiply(s *site) string {
 	if s.Result.Is(types.KindDecimal) && s.Result.Precision > 18 {
-		return sized("wr_decimal_multiply", s.Result) + "($1, $2)"
+		return sized("windrow_decimal_multiply", s.Result) + "($1, $2)"
 	}
 	return exact("*", "multiply")(s)
 }
 
 func divide(s *site) string {
 	if s.Result.Is(types.KindDecimal) {
-		return sized("wr_decimal_divide", s.Result) + "$!($1, $2)"
+		return sized("windrow_decimal_divide", s.Result) + "$!($1, $2)"
 	}
 	return "($1 / " + divisor(s) + ")"
 }
@@ -163,7 +163,7 @@ func quotient(s *site) string {
 	case t.IsInteger():
 		return "($1 // " + divisor(s) + ")"
 	case t.Is(types.KindDecimal):
-		return "CAST(wr_decimal_divide_38_0$!($1 - $1 % " + divisor(s) + ", $2) AS BIGINT)"
+		return "CAST(windrow_decimal_divide_38_0$!($1 - $1 % " + divisor(s) + ", $2) AS BIGINT)"
 	}
 	return "CAST(trunc($1 / " + divisor(s) + ") AS BIGINT)"
 }

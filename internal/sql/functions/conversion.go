@@ -25,7 +25,7 @@ func (c conversion) spell(x string, from, to types.Type) string {
 	case from.IsComplex():
 		return c.complex(x, from, to)
 	case from.Is(types.KindJSON):
-		return c.spell("wr_get_json_object("+x+", '$$', true)", types.String, to)
+		return c.spell("windrow_get_json_object("+x+", '$$', true)", types.String, to)
 	case to.Is(types.KindJSON):
 		return c.json(x, from)
 	case to.Is(types.KindString):
@@ -61,15 +61,15 @@ func (c conversion) text(x string, from types.Type) string {
 	case from.IsText():
 		return x
 	case from.IsFloating():
-		return "wr_" + strings.ToLower(string(from.Kind)) + "_text(" + x + ")"
+		return "windrow_" + strings.ToLower(string(from.Kind)) + "_text(" + x + ")"
 	case from.Is(types.KindDecimal):
-		return fmt.Sprintf("wr_decimal_text(%s, %t)", x, c.settings.TrimDecimalZeros)
+		return fmt.Sprintf("windrow_decimal_text(%s, %t)", x, c.settings.TrimDecimalZeros)
 	case from.Is(types.KindBinary):
-		return c.kernel("wr_decode") + "(" + x + ", 'UTF-8')"
+		return c.kernel("windrow_decode") + "(" + x + ", 'UTF-8')"
 	case from.Is(types.KindDatetime):
-		return "wr_to_char(" + x + ", 'yyyy-mm-dd hh:mi:ss', $Z)"
+		return "windrow_to_char(" + x + ", 'yyyy-mm-dd hh:mi:ss', $Z)"
 	case hasNanos(from):
-		return "wr_timestamp_text(" + x + ", " + zoneOf(from) + ")"
+		return "windrow_timestamp_text(" + x + ", " + zoneOf(from) + ")"
 	}
 	return c.cast(x, types.String)
 }
@@ -81,17 +81,17 @@ func (c conversion) parse(x string, to types.Type) string {
 	case to.Is(types.KindBinary):
 		return "encode(" + x + ")"
 	case to.IsInteger():
-		return c.cast(fmt.Sprintf("%s(%s, %d, %t)", c.kernel("wr_parse_integer"), x, to.Bits(), !c.safe && !c.strict && !c.settings.Hive), to)
+		return c.cast(fmt.Sprintf("%s(%s, %d, %t)", c.kernel("windrow_parse_integer"), x, to.Bits(), !c.safe && !c.strict && !c.settings.Hive), to)
 	case to.IsFloating():
-		return c.number(c.kernel("wr_parse_double")+"("+x+")", types.Double, to)
+		return c.number(c.kernel("windrow_parse_double")+"("+x+")", types.Double, to)
 	case to.Is(types.KindDecimal):
-		return c.kernel(sized("wr_parse_decimal", to)) + "(" + x + ")"
+		return c.kernel(sized("windrow_parse_decimal", to)) + "(" + x + ")"
 	case to.Is(types.KindDate):
-		return c.kernel("wr_parse_date") + "(" + x + ")"
+		return c.kernel("windrow_parse_date") + "(" + x + ")"
 	case to.Is(types.KindDatetime):
-		return c.kernel("wr_parse_datetime") + "(" + x + ", $Z)"
+		return c.kernel("windrow_parse_datetime") + "(" + x + ", $Z)"
 	}
-	return c.kernel("wr_parse_timestamp") + "(" + x + ", " + zoneOf(to) + ")"
+	return c.kernel("windrow_parse_timestamp") + "(" + x + ", " + zoneOf(to) + ")"
 }
 
 // sized names a kernel that returns a DECIMAL of the given size.
@@ -108,9 +108,9 @@ func (c conversion) number(x string, from, to types.Type) string {
 		return "(" + x + " <> 0)"
 	case from.IsFloating() && to.Is(types.KindDecimal):
 		// DuckDB scales the binary value, which makes 0.1 into 0.100000000000000006.
-		return fmt.Sprintf("%s(%s, %t)", sized("wr_float_decimal", to), x, c.safe || c.settings.Hive)
+		return fmt.Sprintf("%s(%s, %t)", sized("windrow_float_decimal", to), x, c.safe || c.settings.Hive)
 	case to.IsInteger() && from.IsInteger() && to.Bits() < from.Bits() && c.settings.Hive && !c.safe:
-		return c.cast(fmt.Sprintf("wr_wrapping_add(%s, 0, %d)", x, to.Bits()), to)
+		return c.cast(fmt.Sprintf("windrow_wrapping_add(%s, 0, %d)", x, to.Bits()), to)
 	case to.IsInteger() && (from.IsFloating() || from.Scale > 0):
 		x = "trunc(" + x + ")"
 	}
@@ -126,7 +126,7 @@ func (c conversion) moment(x string, from, to types.Type) string {
 	case to.Is(types.KindDate):
 		return c.cast(c.wallClock(x, from), to)
 	case from.Is(types.KindTimestamp) && to.Is(types.KindDatetime):
-		return "date_trunc('millisecond', wr_wall_clock(" + x + ", 'UTC'))"
+		return "date_trunc('millisecond', windrow_wall_clock(" + x + ", 'UTC'))"
 	case from.Is(types.KindDatetime) && to.Is(types.KindTimestamp):
 		return c.cast(x, to)
 	case hasNanos(from) && hasNanos(to):
@@ -178,7 +178,7 @@ func (s *site) pack(t types.Type, values []string) string {
 func (c conversion) json(x string, t types.Type) string {
 	orNull := func(x string, t types.Type) string { return "coalesce(" + c.json(x, t) + ", 'null')" }
 	enclose := func(open, items, item, end string) string {
-		return "('" + open + "' || array_to_string(list_transform(" + items + ", lambda _e: " + item + "), ',') || '" + end + "')"
+		return "('" + open + "' || windrow_join(list_transform(" + items + ", lambda _e: " + item + "), ',') || '" + end + "')"
 	}
 	switch {
 	case t.Is(types.KindJSON):
@@ -197,5 +197,5 @@ func (c conversion) json(x string, t types.Type) string {
 		}
 		return let(x, "CASE WHEN _x IS NOT NULL THEN '{' || concat_ws(',', "+list(members)+") || '}' END")
 	}
-	return "wr_json_quote(" + c.text(x, t) + ")"
+	return "windrow_json_quote(" + c.text(x, t) + ")"
 }

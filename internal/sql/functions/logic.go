@@ -2,6 +2,7 @@ package functions
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/windrow-project/windrow/internal/sql/diag"
@@ -46,7 +47,7 @@ func conditionalFunctions() []*Function {
 			rewritten("x ANY -> BOOLEAN", func(env Env, c *plan.Call) plan.Expr { return env.call(plan.IsNull, c.Args...) })),
 		scalar("decode", "The value after the first key that equals x, NULL equalling NULL, or else the last argument. With two arguments, the text that bytes encode.",
 			by("x ANY, key ANY, value ANY, more ANY... -> ANY", decode).with(typeDecode),
-			as("bytes BINARY, charset STRING -> STRING", "wr_decode$!($1, $2)")).fallible(),
+			as("bytes BINARY, charset STRING -> STRING", "windrow_decode$!($1, $2)")).fallible(),
 		scalar("greatest", "The greatest argument. NULL counts as the smallest, but in Hive mode makes the result NULL.",
 			by("x ANY, more ANY... -> ANY", func(s *site) string {
 				if s.settings.Hive {
@@ -132,21 +133,32 @@ func typeDecode(env Env, c *plan.Call) plan.Expr {
 		keys = append(keys, i)
 	}
 	update(c.Args, keys, env.comparands)
-	return c
+	if !slices.ContainsFunc(c.Args[1:], hasSubquery) {
+		return c
+	}
+	// DuckDB allows no subquery in the lambda that would hold x.
+	for _, key := range keys[1:] {
+		c.Args[key] = env.call("<=>", c.Args[0], c.Args[key])
+	}
+	return env.call(plan.Case, c.Args[1:]...)
 }
 
-// decode finds the branch's number first, so that x is computed once and only that branch after it.
+func hasSubquery(e plan.Expr) bool {
+	for term := range plan.Terms(e) {
+		if _, ok := term.(*plan.Subquery); ok {
+			return true
+		}
+	}
+	return false
+}
+
+// decode computes x once, and no value but the one chosen.
 func decode(s *site) string {
 	if isPlain(s.Args[0], s.operands[0]) {
 		return cases(s, 1, "$1 IS NOT DISTINCT FROM ")
 	}
-	var keys []string
-	var branches strings.Builder
-	for i := 1; i < len(s.Args)-1; i += 2 {
-		keys = append(keys, operand(i))
-		fmt.Fprintf(&branches, " WHEN %d THEN %s", len(keys), operand(i+1))
-	}
-	return "CASE list_position(list_value(" + list(keys) + "), $1)" + branches.String() + " ELSE " + operand(len(s.Args)-1) + " END"
+	s.lazy = true
+	return let("$1", cases(s, 1, "_x IS NOT DISTINCT FROM "))
 }
 
 func typeNullIf(env Env, c *plan.Call) plan.Expr {
@@ -166,5 +178,5 @@ func like(s *site) string {
 	if escape, ok := constant[string](s.Args[2]); ok && isConstant && !strings.Contains(pattern, escape) {
 		return "($1 LIKE $2)"
 	}
-	return "($1 LIKE wr_like_pattern($2, $3) ESCAPE '\\')"
+	return "($1 LIKE windrow_like_pattern($2, $3) ESCAPE '\\')"
 }

@@ -20,7 +20,7 @@ import (
 //
 // An argument may be named any number of times, and is still written and evaluated once. The
 // result must have exactly the call's type, and be safe as an operand. Text that comes from the
-// user enters a template only through site.add. Functions named wr_… are the engine's kernels.
+// user enters a template only through site.add. Functions named windrow_… are the engine's kernels.
 type spelling func(*site) string
 
 // A site is a call being spelt.
@@ -28,6 +28,7 @@ type site struct {
 	*plan.Call
 	settings *settings.Settings
 	operands []string // the SQL of the arguments, and then whatever add has added
+	lazy     bool     // the template sees to it itself that each argument is evaluated once at most
 }
 
 // DuckDB spells a resolved call, given the SQL of its arguments. That of a lambda has the form
@@ -99,7 +100,7 @@ func (s *site) expand(template string) string {
 		}
 	}
 	text := func(i int) string { return s.operands[i] }
-	if !bind || len(computed) == 0 {
+	if !bind || s.lazy || len(computed) == 0 {
 		return s.substitute(template, text)
 	}
 	values := each(computed, text)

@@ -55,8 +55,17 @@ func topics() []topic {
 	return []topic{
 		{"Operators", slices.Concat(arithmeticOperators(), logicalOperators(), castOperators())},
 		{"Conditions", conditionalFunctions()},
+		{"Dates and times", dateFunctions()},
+		{"Text", textFunctions()},
+		{"Regular expressions", regexpFunctions()},
+		{"JSON, URLs and encodings", encodingFunctions()},
+		{"Numbers", numberFunctions()},
+		{"Arrays", arrayFunctions()},
+		{"Maps and structs", mapFunctions()},
 		{"Aggregates", aggregateFunctions()},
 		{"Windows", windowFunctions()},
+		{"Table functions", tableFunctions()},
+		{"Tables and partitions", catalogFunctions()},
 	}
 }
 

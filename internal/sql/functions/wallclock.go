@@ -1,6 +1,10 @@
 package functions
 
-import "github.com/windrow-project/windrow/internal/sql/types"
+import (
+	"strings"
+
+	"github.com/windrow-project/windrow/internal/sql/types"
+)
 
 // The engine holds instants in UTC, and DuckDB's date functions are used on wall clocks alone, so
 // that its time zone library, which is slow to start and slow for each row, is never needed.
@@ -29,17 +33,22 @@ func (s *site) shifts(t types.Type) bool {
 func (s *site) wallClock(x string, t types.Type) string {
 	switch {
 	case t.IsText():
-		return "wr_parse_datetime(" + x + ", 'UTC')"
+		return "windrow_parse_datetime(" + x + ", 'UTC')"
 	case s.shifts(t) || hasNanos(t):
-		return "wr_wall_clock(" + x + ", " + zoneOf(t) + ")"
+		return "windrow_wall_clock(" + x + ", " + zoneOf(t) + ")"
 	}
 	return x
+}
+
+// withWallClock puts the wall clock of the first argument in place of @.
+func (s *site) withWallClock(template string) string {
+	return strings.Replace(template, "@", s.wallClock("$1", s.Args[0].Type()), 1)
 }
 
 // fromWallClock spells the value of type t that shows a wall clock.
 func (s *site) fromWallClock(wall string, t types.Type) string {
 	if s.shifts(t) {
-		wall = "wr_instant(" + wall + ", $Z)"
+		wall = "windrow_instant(" + wall + ", $Z)"
 	}
 	switch {
 	case hasNanos(t):

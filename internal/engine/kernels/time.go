@@ -1,0 +1,192 @@
+package kernels
+
+import (
+	"bytes"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	duckdb "github.com/duckdb/duckdb-go-bindings"
+
+	"github.com/windrow-project/windrow/internal/sql/diag"
+	"github.com/windrow-project/windrow/internal/sql/types"
+)
+
+func timeKernels() map[string]kernel {
+	return map[string]kernel{
+		"wall_clock": fn2(func(_ *batch, m moment, z *zone) micros { return z.wallClock(m).micros() }),
+		"instant":    fn2(func(_ *batch, m moment, z *zone) micros { return z.instant(m).micros() }),
+		"parse_date": fn1(func(b *batch, s string) days { return days(floorDiv(parseMoment(b, s, "DATE").second, secondsADay)) }),
+		"parse_datetime": fn2(func(b *batch, s string, z *zone) micros {
+			m := z.instant(parseMoment(b, s, "DATETIME"))
+			return moment{m.second, m.nano - m.nano%1e6}.micros()
+		}),
+		"parse_timestamp": fn2(parseTimestamp),
+		"parse_clock":     fn1(parseClock),
+		"timestamp_text":  fn2(timestampText),
+		"months_between":  fn2(monthsBetween),
+		"next_day":        fn2(nextDay),
+	}
+}
+
+const secondsADay = 24 * 60 * 60
+
+// A moment is an argument that is a DATE, a TIMESTAMP or a TIMESTAMP_NS, counted from the epoch.
+type moment struct{ second, nano int64 }
+
+func momentOf(t time.Time) moment { return moment{t.Unix(), int64(t.Nanosecond())} }
+
+func (m moment) micros() micros { return micros(m.second*1e6 + m.nano/1e3) }
+
+func (m moment) time() time.Time { return time.Unix(m.second, m.nano).UTC() }
+
+func floorDiv(n, d int64) int64 { return (n - (d-1)&(n>>63)) / d }
+
+func readMoments(b *batch, v duckdb.Vector, into []moment) {
+	if len(b.rows) == 0 {
+		return
+	}
+	switch t := typeID(v); t {
+	case duckdb.TypeDate:
+		for i, day := range values[days](v, b.size) {
+			into[i] = moment{second: int64(day) * secondsADay}
+		}
+	case duckdb.TypeTimestamp:
+		for i, n := range values[int64](v, b.size) {
+			second := floorDiv(n, 1e6)
+			into[i] = moment{second, (n - second*1e6) * 1e3}
+		}
+	case duckdb.TypeTimestampNS:
+		for i, n := range values[int64](v, b.size) {
+			second := floorDiv(n, 1e9)
+			into[i] = moment{second, n - second*1e9}
+		}
+	default:
+		fail(diag.Internal, "a kernel was given a date of type %d", t)
+	}
+}
+
+// A zone is a time zone, with a table of its offsets for the years that data mostly has. Package
+// time works those of recent years out afresh from a rule on every call.
+type zone struct {
+	location *time.Location
+	starts   []int64 // of each period with one offset
+	offsets  []int64
+}
+
+// The table runs from 1970 to 2050.
+const tableEnd = 80 * 365 * secondsADay
+
+func loadZone(name string) *zone {
+	location, err := time.LoadLocation(name)
+	if err != nil || name == "" || name == "Local" {
+		offset, ok := fixedOffset(name)
+		if !ok {
+			fail(diag.InvalidArguments, "'%.60s' is not a time zone, such as Asia/Shanghai or GMT+8", name)
+		}
+		location = time.FixedZone(name, offset)
+	}
+	z := &zone{location: location}
+	for t := time.Unix(0, 0).In(location); t.Unix() < tableEnd; {
+		z.starts, z.offsets = append(z.starts, t.Unix()), append(z.offsets, types.Offset(location, t.Unix()))
+		_, end := t.ZoneBounds()
+		if end.IsZero() {
+			break
+		}
+		if !end.After(t) { // package time ends a leap year's last period a day early
+			end = t.Add(24 * time.Hour)
+		}
+		t = end
+	}
+	return z
+}
+
+// fixedOffset reads a name such as GMT+8 or +08:00.
+func fixedOffset(name string) (seconds int, ok bool) {
+	signed := strings.TrimPrefix(strings.TrimPrefix(name, "GMT"), "UTC")
+	negative, clock := scanSign(signed)
+	hours, minutes, _ := strings.Cut(clock, ":")
+	h, m := types.Digits(hours), types.Digits(minutes)
+	if seconds = h*3600 + m*60; negative {
+		seconds = -seconds
+	}
+	return seconds, clock != signed && hours != "" && len(clock) <= 5 && uint(h) <= 18 && uint(m) < 60
+}
+
+func (z *zone) offset(second int64) int64 {
+	if second < 0 || second >= tableEnd {
+		return types.Offset(z.location, second)
+	}
+	if last := len(z.starts) - 1; second >= z.starts[last] {
+		return z.offsets[last]
+	}
+	next, _ := slices.BinarySearch(z.starts, second+1)
+	return z.offsets[next-1]
+}
+
+func (z *zone) wallClock(m moment) moment { return moment{m.second + z.offset(m.second), m.nano} }
+
+func (z *zone) instant(wall moment) moment {
+	return moment{types.Instant(wall.second, z.offset), wall.nano}
+}
+
+func parseMoment(b *batch, s, target string) moment {
+	t, ok := types.ParseWallClock(s)
+	if !ok {
+		if b.null(); b.strict {
+			b.bad(diag.IllegalCast, s, "cannot be cast to "+target+": the form is yyyy-mm-dd hh:mi:ss")
+		}
+		return moment{}
+	}
+	return momentOf(t)
+}
+
+func parseTimestamp(b *batch, s string, z *zone) nanos {
+	const limit = math.MaxInt64 / int64(time.Second)
+	m := z.instant(parseMoment(b, s, "TIMESTAMP"))
+	if m.second >= limit || m.second <= -limit {
+		fail(diag.Overflow, "'%s' is out of range: a TIMESTAMP lies between the years 1678 and 2261", s)
+	}
+	return nanos(m.second*1e9 + m.nano)
+}
+
+// parseClock also takes a time of day alone.
+func parseClock(b *batch, s string) micros {
+	if len(s) > 2 && s[2] == ':' {
+		s = textOf(append(append(b.buffer(), "1970-01-01 "...), s...))
+	}
+	return parseMoment(b, s, "DATETIME").micros()
+}
+
+func timestampText(b *batch, m moment, z *zone) string {
+	out := z.wallClock(m).time().AppendFormat(b.buffer(), time.RFC3339Nano) // which has a fast path
+	out[bytes.IndexByte(out, 'T')] = ' '
+	return b.keep(out[:len(out)-len("Z")])
+}
+
+func monthsBetween(_ *batch, end, start moment) float64 {
+	split := func(m moment) (month, day int, last bool, clock int64) {
+		year, inYear, day := m.time().Date()
+		last = day >= 28 && m.time().Add(24*time.Hour).Day() == 1
+		return year*12 + int(inYear), day, last, m.second - floorDiv(m.second, secondsADay)*secondsADay
+	}
+	endMonth, endDay, endsMonth, endClock := split(end)
+	startMonth, startDay, startEndsMonth, startClock := split(start)
+	months := float64(endMonth - startMonth)
+	if endDay == startDay || endsMonth && startEndsMonth {
+		return months
+	}
+	return months + (float64(endDay-startDay)+float64(endClock-startClock)/secondsADay)/31
+}
+
+func nextDay(b *batch, m moment, name string) days {
+	for weekday := range time.Weekday(7) {
+		full := weekday.String()
+		if (len(name) == 2 || len(name) == 3 || len(name) == len(full)) && strings.EqualFold(full[:len(name)], name) {
+			return days(floorDiv(m.second, secondsADay)) + days((weekday-m.time().Weekday()+6)%7+1)
+		}
+	}
+	b.null()
+	return 0
+}
