@@ -8,6 +8,7 @@ package bind
 import (
 	"time"
 
+	"github.com/windrow-project/windrow/internal/sql/diag"
 	"github.com/windrow-project/windrow/internal/sql/plan"
 	"github.com/windrow-project/windrow/internal/sql/schema"
 	"github.com/windrow-project/windrow/internal/sql/settings"
@@ -33,10 +34,15 @@ type Binder struct {
 	project  string // where a name with no project is looked up
 	now      time.Time
 	ids      *plan.IDs
+
+	places    map[*plan.Ref]diag.Span     // where each column was named
+	expanding []string                    // the views and functions being bound, outermost first
+	terms     int                         // expressions and columns made so far
+	growth    int                         // how many terms came of repeating what was written once
 }
 
 // New returns a binder for a statement that runs in project. now is the instance's one reading of
 // the clock, and ids numbers the statement's columns.
 func New(catalog Catalog, flags settings.Settings, project string, now time.Time, ids *plan.IDs) *Binder {
-	return &Binder{catalog: catalog, settings: flags, project: project, now: now, ids: ids}
+	return &Binder{catalog: catalog, settings: flags, project: project, now: now, ids: ids, places: map[*plan.Ref]diag.Span{}}
 }

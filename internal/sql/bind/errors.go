@@ -2,7 +2,9 @@ package bind
 
 import (
 	"errors"
+	"fmt"
 
+	"github.com/windrow-project/windrow/internal/sql/ast"
 	"github.com/windrow-project/windrow/internal/sql/diag"
 	"github.com/windrow-project/windrow/internal/suggest"
 )
@@ -47,4 +49,23 @@ func check(span diag.Span, err error) {
 		located.At(span)
 	}
 	panic(failure{err})
+}
+
+// checkDistinct refuses a list that gives a name twice.
+func checkDistinct(kind string, names []ast.Ident) {
+	seen := make(map[string]bool, len(names))
+	for _, name := range names {
+		if seen[name.Name] {
+			fail(name.Span, "%s %s is named twice", kind, name.Name)
+		}
+		seen[name.Name] = true
+	}
+}
+
+// counted words a count, as in "1 column" or "2 columns".
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
 }

@@ -1,0 +1,95 @@
+package bind
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/windrow-project/windrow/internal/sql/ast"
+	"github.com/windrow-project/windrow/internal/sql/diag"
+	"github.com/windrow-project/windrow/internal/sql/parser"
+	"github.com/windrow-project/windrow/internal/sql/plan"
+	"github.com/windrow-project/windrow/internal/sql/schema"
+)
+
+// Views that each read the one below twice double the plan at every level. These limits stop that
+// quickly, and leave what is written out in the statement itself unlimited.
+const (
+	maxGrowth    = 1_000_000 // terms
+	maxExpansion = 100       // levels
+	// expansionCost is charged for each use of a definition, since even a narrow one costs the engine much.
+	expansionCost = 200
+)
+
+// spend counts terms that were bound. Those of a view or a function count as growth.
+func (b *Binder) spend(span diag.Span, terms int) {
+	b.terms += terms
+	if len(b.expanding) > 0 {
+		b.grow(span, terms)
+	}
+}
+
+// grow counts terms that repeat what was written once.
+func (b *Binder) grow(span diag.Span, terms int) {
+	if b.growth += terms; b.growth > maxGrowth {
+		failHint(span, "store a step in a table, or read it through a CTE", "the statement is too large once its views and repeated expressions are written out")
+	}
+}
+
+// expand runs bind on a stored definition, such as "view p.v", that is used at span and looks up
+// names in project. An error's place in the definition means nothing in the submitted text, so it
+// is moved to the use.
+func (b *Binder) expand(span diag.Span, what, project string, bind func()) {
+	if start := slices.Index(b.expanding, what); start >= 0 {
+		fail(span, "it refers to itself: %s -> %s", strings.Join(b.expanding[start:], " -> "), what)
+	}
+	if len(b.expanding) == maxExpansion {
+		fail(span, "views and functions may be nested at most %d deep", maxExpansion)
+	}
+	b.grow(span, expansionCost)
+	caller := b.project
+	b.project, b.expanding = project, append(b.expanding, what)
+	err := func() (err error) {
+		defer catch(&err)
+		bind()
+		return nil
+	}()
+	b.project, b.expanding = caller, b.expanding[:len(b.expanding)-1]
+	if inner, ok := errors.AsType[*diag.Error](err); ok {
+		moved := &diag.Error{Code: inner.Code, Message: inner.Message, Hint: inner.Hint}
+		if !strings.HasPrefix(moved.Message, "in ") { // the innermost definition is the one to mend
+			moved.Message = "in " + what + ": " + moved.Message
+		}
+		err = moved
+	}
+	check(span, err)
+}
+
+// view binds a view's query in place.
+func (b *Binder) view(span diag.Span, view *schema.Table) (node plan.Node) {
+	if n := len(view.View.Parameters); n > 0 {
+		fail(span, "view %s takes %s", view.FullName(), counted(n, "argument"))
+	}
+	b.expand(span, "view "+view.FullName(), view.Project, func() {
+		query, err := parser.Query(view.View.Query)
+		check(span, err)
+		node = b.asDeclared(span, b.query(query, nil), view)
+	})
+	return node
+}
+
+// asDeclared gives a view's plan the columns that the view was created with. A * in its query may
+// since have come to stand for others, and then they are matched by name.
+func (b *Binder) asDeclared(span diag.Span, node plan.Node, view *schema.Table) plan.Node {
+	columns := node.Output()
+	names := namesOf("", columns)
+	items := make([]plan.Assignment, len(view.Columns))
+	for i, declared := range view.Columns {
+		if len(columns) == len(view.Columns) {
+			items[i] = b.assign(declared.Name, columns[i].Ref())
+		} else {
+			items[i] = b.assign(declared.Name, names.one(ast.Ident{Span: span, Name: declared.Name}).expr)
+		}
+	}
+	return &plan.Project{Input: node, Items: items}
+}
