@@ -25,6 +25,15 @@ const (
 	Deflate Codec = ".deflate"
 )
 
+// Check refuses a format that cannot be written.
+func (c Codec) Check() error {
+	switch c {
+	case Plain, Gzip, Bzip2, Deflate:
+		return nil
+	}
+	return fmt.Errorf("unknown compression %q: the choices are %s, %s and %s", c, Gzip, Bzip2, Deflate)
+}
+
 // codecOf refuses the formats that it knows but cannot read, which would pass for garbled text.
 func codecOf(path string) (Codec, error) {
 	switch codec := Codec(strings.ToLower(filepath.Ext(path))); codec {
@@ -59,7 +68,7 @@ func (c Codec) writer(w io.Writer) (io.WriteCloser, error) {
 	case Deflate:
 		return zlib.NewWriter(w), nil
 	}
-	return nil, fmt.Errorf("unknown compression %q", string(c))
+	return nil, c.Check()
 }
 
 // zlibStreams reads files that were joined with cat to their end, as the other formats' readers do.

@@ -39,10 +39,7 @@ func List(dir string, inputs []string, recursive bool) ([]File, error) {
 
 //nolint:staticcheck,revive // Hadoop's wording
 func expand(dir, input string) ([]string, error) {
-	path := input
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(dir, path)
-	}
+	path := Resolve(dir, input)
 	_, err := os.Stat(path)
 	switch {
 	case err == nil && hidden(path):
@@ -57,9 +54,7 @@ func expand(dir, input string) ([]string, error) {
 	}
 	// Only the user's pattern is a glob: dir may hold any character.
 	base, pattern := doublestar.SplitPattern(filepath.Clean(input))
-	if !filepath.IsAbs(base) {
-		base = filepath.Join(dir, base)
-	}
+	base = Resolve(dir, base)
 	for strings.Contains(pattern, "**") { // Hadoop's ** does not descend
 		pattern = strings.ReplaceAll(pattern, "**", "*")
 	}
@@ -76,6 +71,14 @@ func expand(dir, input string) ([]string, error) {
 		matches[i] = filepath.Join(base, match)
 	}
 	return matches, nil
+}
+
+// Resolve returns path, starting from dir if it is relative.
+func Resolve(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
 }
 
 func hidden(path string) bool {

@@ -1,0 +1,160 @@
+package mapreduce
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/windrow-project/windrow/internal/lease"
+)
+
+// Output is built in a hidden folder beside its destination, on the same file system, and appears
+// by one rename. That folder is a lease, so the next job to write there removes what a crash left.
+const (
+	stagingPrefix = ".windrow-staging-"
+	// What --overwrite replaces lies under this name for a moment. It is never swept.
+	replacedPrefix = ".windrow-replaced-"
+)
+
+//nolint:staticcheck,revive // Hadoop's wording
+func existsError(path string) error { return fmt.Errorf("Output directory %s already exists", path) }
+
+// checkOutput refuses an output that exists, unless it may be replaced and holds nothing that is needed.
+func checkOutput(path string, overwrite bool, needed []string) error {
+	info, err := os.Lstat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return err
+	case !overwrite:
+		return existsError(path)
+	case !info.IsDir():
+		return fmt.Errorf("cannot overwrite %s, which is a file or a link and not a folder", path)
+	}
+	for _, need := range needed {
+		resolved, err := filepath.EvalSymlinks(need)
+		if err != nil {
+			return err
+		}
+		if holds(info, need) || holds(info, resolved) {
+			return fmt.Errorf("cannot overwrite %s: that would delete %s, which the job needs", path, need)
+		}
+	}
+	return nil
+}
+
+// holds reports whether dir is path, or any folder above it.
+func holds(dir fs.FileInfo, path string) bool {
+	for {
+		if info, err := os.Stat(path); err == nil && os.SameFile(info, dir) {
+			return true
+		}
+		if path == filepath.Dir(path) {
+			return false
+		}
+		path = filepath.Dir(path)
+	}
+}
+
+// stagedOutput is a job's output before it appears.
+type stagedOutput struct {
+	path     string
+	instance string
+	lease    *lease.Lease
+}
+
+func stageOutput(path, instance string) (*stagedOutput, error) {
+	parent := filepath.Dir(path)
+	if err := os.MkdirAll(parent, 0o777); err != nil {
+		return nil, err
+	}
+	siblings, _ := os.ReadDir(parent) // sweeping is a courtesy, which another user's leftovers may not allow
+	for _, sibling := range siblings {
+		if sibling.IsDir() && strings.HasPrefix(sibling.Name(), stagingPrefix) {
+			_ = lease.Sweep(parent, sibling.Name(), func() error { return nil })
+		}
+	}
+	held, err := lease.Acquire(parent, stagingPrefix+instance)
+	if err != nil {
+		return nil, fmt.Errorf("cannot write the output %s: %w", path, err)
+	}
+	return &stagedOutput{path, instance, held}, nil
+}
+
+// dir is where attempts make their folders.
+func (o *stagedOutput) dir() string { return filepath.Join(o.lease.Dir, "attempts") }
+
+func (o *stagedOutput) close() { _ = o.lease.Release() } // what is left is swept later
+
+// commit gathers the winning attempts' files, whose part files are synced, and publishes them.
+func (o *stagedOutput) commit(ctx context.Context, parts []string, overwrite bool) error {
+	whole := filepath.Join(o.lease.Dir, "whole")
+	if err := os.Mkdir(whole, 0o777); err != nil {
+		return err
+	}
+	for _, part := range parts {
+		if err := moveInto(whole, part); err != nil {
+			return err
+		}
+	}
+	if err := errors.Join(os.WriteFile(filepath.Join(whole, "_SUCCESS"), nil, 0o666), syncDir(whole), context.Cause(ctx)); err != nil {
+		return err
+	}
+
+	parent := filepath.Dir(o.path)
+	old := filepath.Join(parent, replacedPrefix+o.instance)
+	if err := checkOutput(o.path, overwrite, nil); err != nil {
+		return err // it appeared while the job ran
+	}
+	replacing := overwrite && os.Rename(o.path, old) == nil
+	if err := os.Rename(whole, o.path); err != nil {
+		if replacing {
+			err = errors.Join(err, os.Rename(old, o.path))
+		}
+		return err
+	}
+	if err := syncDir(parent); err != nil || !replacing {
+		return err
+	}
+	if err := os.RemoveAll(old); err != nil {
+		return fmt.Errorf("%s is complete, but the output that it replaced could not be removed: %w", o.path, err)
+	}
+	return nil
+}
+
+// moveInto moves what source holds into dir, merging folders. Two tasks must not write the same file.
+func moveInto(dir, source string) error {
+	entries, err := os.ReadDir(source)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		from, to := filepath.Join(source, entry.Name()), filepath.Join(dir, entry.Name())
+		switch existing, statErr := os.Lstat(to); {
+		case statErr != nil:
+			err = os.Rename(from, to)
+		case existing.IsDir() && entry.IsDir():
+			err = moveInto(to, from)
+		default:
+			err = fmt.Errorf("two tasks wrote the output file %s: put $mapreduce_task_id in its name", entry.Name())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func syncDir(path string) error {
+	dir, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	return dir.Sync()
+}

@@ -1,0 +1,119 @@
+// Package mapreduce turns a MapReduce request into stages of the job model, and commits their output.
+//
+// Its subpackages do the work of the attempts. All but [streaming] and [worker] also run inside
+// users' own programs, and so must build without cgo.
+package mapreduce
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/windrow-project/windrow/internal/mapreduce/spec"
+	"github.com/windrow-project/windrow/internal/mapreduce/textio"
+	"github.com/windrow-project/windrow/internal/mapreduce/worker"
+)
+
+// maxReduces keeps part files to the five digits that sort by name.
+const maxReduces = 100_000
+
+// Plan is a request that has been checked, with its input listed.
+type Plan struct {
+	Request spec.Request // with its folder and output made absolute
+	splits  []textio.Split
+	workers *worker.Pool
+}
+
+// FileError is a launch that fails because of its input or output, not of the request itself.
+type FileError struct{ error }
+
+func (e FileError) Unwrap() error { return e.error }
+
+// Plan checks a request before anything is recorded or run. home is Windrow's own folder, which no output may replace.
+func (s *Service) Plan(request spec.Request, home string) (*Plan, error) {
+	if err := check(request); err != nil {
+		return nil, err
+	}
+	p := &Plan{Request: request, workers: &s.workers}
+	if err := p.findFiles(home); err != nil {
+		return nil, FileError{err}
+	}
+	return p, nil
+}
+
+func check(r spec.Request) error {
+	switch {
+	case len(r.Jobs) == 0:
+		return errors.New("the MapReduce request has no jobs")
+	case len(r.Input) == 0:
+		return errors.New("the job has no input")
+	case r.Output == "":
+		return errors.New("the job has no output folder")
+	case r.Memory < 0, r.Splitting.Maps < 0, r.Splitting.MinSize < 0, r.Splitting.MaxSize < 0, r.Splitting.Lines < 0:
+		return errors.New("the job's memory and split sizes cannot be negative")
+	}
+	for _, input := range r.Input {
+		if input == "" {
+			return errors.New("one of the job's inputs is an empty path")
+		}
+	}
+	for _, j := range r.Jobs {
+		switch {
+		case (j.Program == nil) == (j.Streaming == nil):
+			return errors.New("a MapReduce job needs either a program or Streaming commands")
+		case j.Reduces < 0 || j.Reduces > maxReduces:
+			return fmt.Errorf("a job can have from 0 to %d reducers, not %d", maxReduces, j.Reduces)
+		case j.Map.MaxAttempts < 0 || j.Reduce.MaxAttempts < 0:
+			return errors.New("the number of attempts cannot be negative")
+		}
+	}
+	return r.Codec.Check()
+}
+
+func (p *Plan) findFiles(home string) (err error) {
+	r := &p.Request
+	if r.Dir, err = filepath.Abs(r.Dir); err != nil {
+		return err
+	}
+	r.Output = textio.Resolve(r.Dir, r.Output)
+	files, err := textio.List(r.Dir, r.Input, r.Recursive)
+	if err != nil {
+		return err
+	}
+	needed := []string{home, r.Dir}
+	for _, file := range files {
+		needed = append(needed, file.Path)
+	}
+	for _, j := range r.Jobs {
+		paths, err := codeOf(j, r.Dir)
+		if err != nil {
+			return err
+		}
+		needed = append(needed, paths...)
+	}
+	if err := checkOutput(r.Output, r.Overwrite, needed); err != nil {
+		return err
+	}
+	p.splits, err = textio.Splits(files, r.Splitting)
+	return err
+}
+
+// codeOf returns the files that a job runs from, having checked that they exist.
+func codeOf(j spec.Job, dir string) (paths []string, err error) {
+	if j.Program != nil {
+		return []string{j.Program.Executable}, worker.CheckProgram(j.Program)
+	}
+	for _, file := range j.Streaming.Files {
+		path := textio.Resolve(dir, file.Path)
+		if _, err := os.Stat(path); err != nil {
+			return nil, fmt.Errorf("cannot give %s to the tasks: %w", file.Path, err)
+		}
+		paths = append(paths, path)
+	}
+	return paths, nil
+}
+
+// Title is what lists show for the request.
+func (p *Plan) Title() string { return cmp.Or(p.Request.Name, filepath.Base(p.Request.Output)) }
