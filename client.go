@@ -51,7 +51,8 @@ type Request struct {
 	Label string `json:"label,omitempty"` // the timing label, kept with the instance
 	Date  string `json:"date,omitempty"`  // the business date, yyyymmdd; by default yesterday in the project's time zone
 
-	Shard *ShardJob `json:"shard,omitempty"`
+	Shard     *ShardJob     `json:"shard,omitempty"`
+	MapReduce *MapReduceJob `json:"mapreduce,omitempty"`
 }
 
 // RerunOptions says what to run again.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/windrow-project/windrow/internal/executor/local"
 	"github.com/windrow-project/windrow/internal/job"
+	"github.com/windrow-project/windrow/internal/mapreduce"
 	"github.com/windrow-project/windrow/internal/sharding"
 	"github.com/windrow-project/windrow/internal/warehouse"
 )
@@ -28,6 +29,7 @@ type localClient struct {
 	*job.Manager
 	warehouse *warehouse.Warehouse
 	project   *warehouse.Project
+	mapReduce *mapreduce.Service
 }
 
 // Open opens a home, creating it on first use. Jobs that the client submits run in this process.
@@ -46,6 +48,7 @@ func Open(ctx context.Context, options Options) (Client, error) {
 	}
 	handlers := local.Executor{}
 	sharding.Register(handlers)
+	c.mapReduce = mapreduce.Register(handlers)
 	c.Manager = job.NewManager(c.warehouse.Catalog, filepath.Join(c.warehouse.Home, "jobs"), c.project.Name, handlers)
 	return c, nil
 }

@@ -25,6 +25,8 @@ func (c *localClient) prepare(r *Request) (work, error) {
 	switch {
 	case r.Shard != nil:
 		return prepareShards(r)
+	case r.MapReduce != nil:
+		return c.prepareMapReduce(r)
 	}
 	return work{}, errors.New("the request has no job")
 }

@@ -41,6 +41,7 @@ func (a *app) rootCommand() *cobra.Command {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})
 	addGroup(root, "Run jobs:",
+		a.mrCommand(), a.mrSubmitCommand(),
 		a.shardCommand(),
 	)
 	addGroup(root, "Look after them:",

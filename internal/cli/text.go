@@ -5,14 +5,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"maps"
-	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
 	"unicode"
 
 	"github.com/windrow-project/windrow"
+	"github.com/windrow-project/windrow/internal/mapreduce"
 )
 
 // printable keeps text that came from a job from steering the terminal.
@@ -27,17 +26,7 @@ func printable(text string) string {
 
 // printCounters lists counters by group, in Hadoop's layout.
 func printCounters(w io.Writer, counters windrow.Counters) {
-	count, text := 0, &strings.Builder{}
-	for _, group := range slices.Sorted(maps.Keys(counters)) {
-		fmt.Fprintf(text, "\t%s\n", group)
-		for _, name := range slices.Sorted(maps.Keys(counters[group])) {
-			fmt.Fprintf(text, "\t\t%s=%d\n", name, counters[group][name])
-			count++
-		}
-	}
-	if count > 0 {
-		fmt.Fprintf(w, "Counters: %d\n%s", count, printable(text.String()))
-	}
+	fmt.Fprint(w, printable(mapreduce.Report(counters)))
 }
 
 // oneLine makes text printable on one line of at most limit characters.

@@ -34,20 +34,16 @@ func (p *Plan) Drive(ctx context.Context, run *job.Run) error {
 			shared.Output, shared.Codec, shared.Lazy = output.dir(), p.Request.Codec, p.Request.Lazy
 		}
 		run.Notef(status.Info, "Running job: %s", shared.ID)
-		parts, counters, err := p.runJob(ctx, run, shared, splits)
+		parts, err := p.runJob(ctx, run, shared, splits)
 		if err == nil && last {
 			err = output.commit(ctx, parts, p.Request.Overwrite)
 		} else if err == nil {
 			splits, err = p.splitParts(parts)
 		}
-		ending := "completed successfully"
-		if err != nil {
-			ending = "did not complete"
-		}
-		run.Notef(status.Closing, "Job %s%s %s\n%s", shared.ID, titleOf(j), ending, report(counters))
 		if err != nil {
 			return err
 		}
+		run.Notef(status.Closing, "Job %s%s completed successfully", shared.ID, titleOf(j))
 	}
 	return nil
 }
@@ -78,11 +74,11 @@ func (p *Plan) describe(run *job.Run, i int) sharedSpec {
 func (p *Plan) silence() time.Duration { return max(cmp.Or(p.Request.Silence, spec.DefaultSilence), 0) }
 
 // runJob returns the folders that the winning attempts wrote.
-func (p *Plan) runJob(ctx context.Context, run *job.Run, shared sharedSpec, splits []textio.Split) ([]string, status.Counters, error) {
+func (p *Plan) runJob(ctx context.Context, run *job.Run, shared sharedSpec, splits []textio.Split) ([]string, error) {
 	defer os.RemoveAll(shared.Scratch) // a chain's next job may need the room
 	if shared.Streaming != nil {
 		if err := streaming.Ship(shared.Streaming.Files, p.Request.Dir, shared.Files); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 	}
 	shared.Maps = len(splits)
@@ -101,26 +97,19 @@ func (p *Plan) runJob(ctx context.Context, run *job.Run, shared sharedSpec, spli
 		})
 	}
 	outcomes, err := run.RunJob(ctx, stages...)
-	counters := jobCounters(outcomes)
-	for group, names := range counters {
-		for name, n := range names {
-			run.IncrCounter(group, name, n)
-		}
-	}
+	countAttempts(run, outcomes)
 	var results []json.RawMessage
 	for _, outcome := range outcomes {
 		results = append(results, outcome.Results...)
-		counters.Merge(outcome.Counters)
 		if err == nil && outcome.Failed > 0 {
 			run.Notef(status.Warning, "%d of the %d tasks of %s failed, as the settings allow: their data is missing from the output",
 				outcome.Failed, outcome.Total, outcome.Name)
 		}
 	}
 	if err != nil {
-		return nil, counters, err
+		return nil, err
 	}
-	parts, err := collect(results, func(r result) string { return r.Output })
-	return parts, counters, err
+	return collect(results, func(r result) string { return r.Output })
 }
 
 func (p *Plan) policy(phase spec.Policy, tasks int) job.Policy {

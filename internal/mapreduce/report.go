@@ -22,29 +22,30 @@ const (
 
 var phases = [...]string{"map", "reduce"}
 
-// jobCounters counts attempts, which the tasks' own counters leave out.
-func jobCounters(outcomes []job.Outcome) status.Counters {
-	counters := status.Counters{}
+// countAttempts counts failed and killed attempts too, which the tasks' own counters leave out.
+func countAttempts(run *job.Run, outcomes []job.Outcome) {
 	for i, outcome := range outcomes {
 		attempts := outcome.Attempts
 		for name, n := range map[string]int{failedTasks: attempts.Failed, killedTasks: attempts.Killed, launchedTasks: attempts.Launched} {
 			if n > 0 {
-				counters.Add(task.JobGroup, fmt.Sprintf(name, phases[i]), int64(n))
+				run.IncrCounter(task.JobGroup, fmt.Sprintf(name, phases[i]), int64(n))
 			}
 		}
 		if attempts.Launched == 0 {
 			continue
 		}
-		counters.Add(task.JobGroup, fmt.Sprintf(timeSpent, phases[i]), attempts.Time.Milliseconds())
+		run.IncrCounter(task.JobGroup, fmt.Sprintf(timeSpent, phases[i]), attempts.Time.Milliseconds())
 		if i == 0 { // every map reads its file directly
-			counters.Add(task.JobGroup, dataLocalMaps, int64(attempts.Launched))
+			run.IncrCounter(task.JobGroup, dataLocalMaps, int64(attempts.Launched))
 		}
 	}
-	return counters
 }
 
-// report lays counters out as Hadoop does.
-func report(counters status.Counters) string {
+// Report lays counters out as Hadoop does. It is empty if there are none.
+func Report(counters status.Counters) string {
+	if len(counters) == 0 {
+		return ""
+	}
 	groups := slices.SortedFunc(maps.Keys(counters), inOrder(
 		[]string{task.FileSystemGroup, task.JobGroup, task.FrameworkGroup}, []string{task.InputGroup, task.OutputGroup}))
 	count, text := 0, &strings.Builder{}

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/windrow-project/windrow/internal/job/status"
 )
@@ -15,13 +16,15 @@ import (
 //
 // A worker is the same program, started with WorkerVariable set to the version. It reads
 // Assignments from file descriptor 3, one at a time, and answers each on descriptor 4 with
-// Updates, of which the last is Done. It exits when descriptor 3 is closed.
+// Updates. If the attempt succeeds, it writes EndOfLog to standard error, and a last Update that is
+// Done. If not, it says why on standard error and exits, as it also does when descriptor 3 is closed.
 const Version = 1
 
 // Names that both sides know.
 const (
 	SubmitCommand  = "mr-submit"
 	WorkerVariable = "WINDROW_MR_WORKER"
+	EndOfLog       = "\x00windrow: end of attempt\n"
 )
 
 // CheckVersion says what to do when the two sides differ.
@@ -60,6 +63,7 @@ type Update struct {
 	IO       status.IO       `json:"io"`
 	Counters status.Counters `json:"counters,omitempty"` // to be added
 
-	Done  bool   `json:"done,omitempty"`
-	Error string `json:"error,omitempty"` // why the attempt failed, if it is Done
+	// The update that ends an attempt has only these.
+	Done bool          `json:"done,omitempty"`
+	CPU  time.Duration `json:"cpu_ns,omitempty"`
 }

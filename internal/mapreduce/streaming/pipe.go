@@ -14,6 +14,7 @@ import (
 	"github.com/windrow-project/windrow/internal/executor"
 	"github.com/windrow-project/windrow/internal/executor/process"
 	"github.com/windrow-project/windrow/internal/mapreduce/spec"
+	"github.com/windrow-project/windrow/internal/mapreduce/task"
 	"github.com/windrow-project/windrow/internal/mapreduce/textio"
 )
 
@@ -52,6 +53,7 @@ func (a *attempt) pipe(args []string, format spec.Pipe, reporter *executor.Repor
 	}
 	exitErr := child.Wait()
 	kill()
+	a.Reporter.Add(task.CPUTime, child.CPU().Milliseconds())
 	feedErr := <-fed
 	if exit, ok := errors.AsType[*process.ExitError](exitErr); ok && exit.Code > 0 && a.job.IgnoreExitCode {
 		fmt.Fprintf(reporter, "windrow: exit code %d is ignored, as stream.non.zero.exit.is.failure is false\n", exit.Code)

@@ -48,7 +48,8 @@ func (p *Pool) Run(ctx context.Context, a executor.Attempt, program *spec.Progra
 			return err
 		}
 	}
-	w.process.SetReporter(reporter)
+	w.log.attempt.Store(reporter)
+	w.process.SetReporter(executor.NewReporter(w.log))
 	spare := context.AfterFunc(ctx, w.kill)
 	err := w.run(spec.Assignment{Job: program.Job, Params: program.Params, Task: t}, reporter)
 	if spare() && err == nil {
@@ -87,7 +88,7 @@ func (p *Pool) take(key poolKey) *worker {
 }
 
 func (p *Pool) put(key poolKey, w *worker) {
-	w.process.SetReporter(executor.NewReporter(io.Discard)) // its attempt's log is about to be closed
+	w.log.attempt.Store(executor.NewReporter(io.Discard)) // its attempt's log is about to be closed
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.idle == nil {
@@ -99,6 +100,7 @@ func (p *Pool) put(key poolKey, w *worker) {
 type worker struct {
 	args                 []string
 	process              *process.Process
+	log                  *log
 	kill                 func()
 	assignments, updates *os.File
 	decoder              *json.Decoder
@@ -120,7 +122,7 @@ func start(program *spec.Program, date string, reporter *executor.Reporter) (*wo
 	ctx, kill := context.WithCancel(context.Background())
 	w := &worker{
 		args: append([]string{program.Executable}, program.Args...),
-		kill: kill, assignments: assignments, updates: updates, decoder: json.NewDecoder(updates),
+		log:  newLog(reporter), kill: kill, assignments: assignments, updates: updates, decoder: json.NewDecoder(updates),
 	}
 	context.AfterFunc(ctx, func() {
 		assignments.Close()
@@ -129,7 +131,7 @@ func start(program *spec.Program, date string, reporter *executor.Reporter) (*wo
 	w.process, err = process.Start(ctx, process.Command{
 		Args: w.args, Dir: program.Dir, ExtraFiles: []*os.File{theirAssignments, theirUpdates},
 		Env: []string{fmt.Sprintf("%s=%d", spec.WorkerVariable, spec.Version), "WINDROW_BIZDATE=" + date},
-	}, reporter)
+	}, executor.NewReporter(w.log))
 	if err != nil {
 		kill()
 		return nil, err
@@ -146,10 +148,9 @@ func (w *worker) run(assignment spec.Assignment, reporter *executor.Reporter) er
 		if err := w.decoder.Decode(&update); err != nil {
 			return w.death()
 		}
-		switch {
-		case update.Error != "":
-			return fmt.Errorf("%s\n  command: %s", update.Error, process.Quote(w.args))
-		case update.Done:
+		if update.Done {
+			reporter.IncrCounter(task.CPUTime.Group, task.CPUTime.Name, update.CPU.Milliseconds())
+			w.log.awaitEnd()
 			return nil
 		}
 		task.Relay(update, reporter)

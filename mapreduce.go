@@ -1,0 +1,15 @@
+package windrow
+
+import "github.com/windrow-project/windrow/internal/mapreduce/spec"
+
+// MapReduceJob is a MapReduce job, or a chain of them. Package mr and `windrow mr` build these.
+type MapReduceJob = spec.Request
+
+func (c *localClient) prepareMapReduce(r *Request) (work, error) {
+	plan, err := c.mapReduce.Plan(*r.MapReduce, c.warehouse.Home)
+	if err != nil {
+		return work{}, err
+	}
+	r.MapReduce = &plan.Request
+	return work{kind: "MAPREDUCE", name: plan.Title(), drive: plan.Drive}, nil
+}
