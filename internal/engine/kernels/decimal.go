@@ -20,7 +20,7 @@ func decimalKernels() map[string]kernel {
 	return map[string]kernel{
 		"decimal_multiply_p_s": fn2(multiplyDecimals),
 		"decimal_divide_p_s":   fn2(divideDecimals),
-		"decimal_round_p_s": fn3(roundDecimal),
+		"decimal_round_p_s":    fn3(roundDecimal),
 		"parse_decimal_p_s":    fn1(parseDecimal),
 		"float_decimal_p_s":    fn2(floatDecimal),
 		"decimal_text":         fn2(decimalText),

@@ -8,13 +8,14 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/windrow-project/windrow/internal/sql/diag"
+	"github.com/windrow-project/windrow/internal/sql/value"
 )
 
 func jsonKernels() map[string]kernel {
 	return map[string]kernel{
 		"get_json_object": fn3(getJSONObject),
 		"json_tuple":      fn2(jsonTuple),
-		"json_quote":      fn1(func(b *batch, s string) string { return b.keep(appendQuoted(b.buffer(), s)) }),
+		"json_quote":      fn1(func(b *batch, s string) string { return b.keep(value.AppendQuoted(b.buffer(), s)) }),
 		"json_parse": fn1(func(b *batch, s string) string {
 			if !isJSON(s) {
 				b.bad(diag.InvalidArguments, s, "is not JSON")
@@ -103,15 +104,15 @@ func stringEnd(s string, start int) int {
 }
 
 func getJSONObject(b *batch, document string, path jsonPath, newRules bool) string {
-	var value gjson.Result
+	var node gjson.Result
 	if path != nil && isJSON(document) {
-		value = follow(gjson.Parse(document), path, newRules)
+		node = follow(gjson.Parse(document), path, newRules)
 	}
-	if value.Type == gjson.String && !newRules {
-		quoted := b.keep(appendQuoted(b.buffer(), value.Str))
+	if node.Type == gjson.String && !newRules {
+		quoted := b.keep(value.AppendQuoted(b.buffer(), node.Str))
 		return quoted[1 : len(quoted)-1]
 	}
-	text := jsonText(b, value)
+	text := jsonText(b, node)
 	if text == absent {
 		b.null()
 		return ""
@@ -119,20 +120,20 @@ func getJSONObject(b *batch, document string, path jsonPath, newRules bool) stri
 	return text
 }
 
-func follow(value gjson.Result, path jsonPath, newRules bool) gjson.Result {
+func follow(node gjson.Result, path jsonPath, newRules bool) gjson.Result {
 	for i, step := range path {
-		if value.Type != gjson.JSON || value.IsArray() != (step.index || step.every) || step.bracket && !newRules {
+		if node.Type != gjson.JSON || node.IsArray() != (step.index || step.every) || step.bracket && !newRules {
 			return gjson.Result{}
 		}
 		if !step.every {
-			value = value.Get(step.key)
+			node = node.Get(step.key)
 			continue
 		}
 		if i == len(path)-1 {
 			break
 		}
 		var found []string
-		for _, element := range value.Array() {
+		for _, element := range node.Array() {
 			if inner := follow(element, path[i+1:], newRules); inner.Exists() {
 				found = append(found, inner.Raw)
 			}
@@ -142,23 +143,23 @@ func follow(value gjson.Result, path jsonPath, newRules bool) gjson.Result {
 		}
 		return gjson.Parse("[" + strings.Join(found, ",") + "]")
 	}
-	return value
+	return node
 }
 
 // jsonText is a string without its quotes, absent for null, and anything else as compact JSON.
-func jsonText(b *batch, value gjson.Result) string {
-	switch value.Type {
+func jsonText(b *batch, node gjson.Result) string {
+	switch node.Type {
 	case gjson.Null:
 		return absent
 	case gjson.String:
-		if !utf8.ValidString(value.Str) {
-			return strings.ToValidUTF8(value.Str, "\uFFFD")
+		if !utf8.ValidString(node.Str) {
+			return strings.ToValidUTF8(node.Str, "\uFFFD")
 		}
-		return value.Str
+		return node.Str
 	case gjson.JSON:
-		return b.keep(appendCompact(b.buffer(), value.Raw))
+		return b.keep(appendCompact(b.buffer(), node.Raw))
 	}
-	return value.Raw
+	return node.Raw
 }
 
 // jsonTuple reads several members with one validation. A key that names no member may be a path.
@@ -169,16 +170,16 @@ func jsonTuple(b *batch, document string, keys elements) []string {
 	}
 	list := b.list()
 	for i := range keys.length {
-		var value gjson.Result
+		var node gjson.Result
 		if k := keys.key(i); k.valid && root.IsObject() {
-			value = root.Get(gjson.Escape(k.bytes))
-			if !value.Exists() && strings.ContainsAny(k.bytes, ".[") {
+			node = root.Get(gjson.Escape(k.bytes))
+			if !node.Exists() && strings.ContainsAny(k.bytes, ".[") {
 				if path := parseJSONPath("$." + k.bytes); path != nil {
-					value = follow(root, path, true)
+					node = follow(root, path, true)
 				}
 			}
 		}
-		list = append(list, jsonText(b, value))
+		list = append(list, jsonText(b, node))
 	}
 	return b.keepList(list)
 }
@@ -194,20 +195,4 @@ func appendCompact(out []byte, json string) []byte {
 		}
 	}
 	return out
-}
-
-// appendQuoted escapes only what JSON requires; the libraries also escape <, > and &.
-func appendQuoted(out []byte, s string) []byte {
-	const digits = "0123456789abcdef"
-	out = append(out, '"')
-	for _, c := range bytesOf(s) {
-		if c >= ' ' && c != '"' && c != '\\' {
-			out = append(out, c)
-		} else if i := strings.IndexByte("\"\\\b\f\n\r\t", c); i >= 0 {
-			out = append(out, '\\', `"\bfnrt`[i])
-		} else {
-			out = append(out, '\\', 'u', '0', '0', digits[c>>4], digits[c&15])
-		}
-	}
-	return append(out, '"')
 }

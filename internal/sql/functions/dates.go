@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/windrow-project/windrow/internal/sql/diag"
+	"github.com/windrow-project/windrow/internal/sql/ducksql"
 	"github.com/windrow-project/windrow/internal/sql/plan"
 	"github.com/windrow-project/windrow/internal/sql/types"
 )
@@ -77,7 +79,9 @@ func dateFunctions() []*Function {
 			rewritten("-> BIGINT", func(env Env, c *plan.Call) plan.Expr { return env.call(c.Name, env.call("getdate")) })).fallible(),
 		scalar("to_millis", "Milliseconds since 1970 began in UTC.", as("d DATETIME -> BIGINT", "epoch_ms($1)")),
 		scalar("from_unixtime", "The time so many seconds after 1970 began in UTC. In Hive mode, text gives text.",
-			as("seconds BIGINT -> DATETIME", "make_timestamp($1 * 1000000)"),
+			by("seconds BIGINT -> DATETIME", func(s *site) string {
+				return s.unless("$1 NOT BETWEEN -62135596800 AND 253402300799", "make_timestamp($1 * 1000000)", diag.Overflow, outsideYears)
+			}),
 			rewritten("seconds STRING -> DATETIME", func(env Env, c *plan.Call) plan.Expr {
 				instant := env.call(c.Name, env.convert(c.Args[0], types.Bigint))
 				if env.Settings.Hive {
@@ -115,7 +119,25 @@ func formatted(kernel string) spelling {
 
 func dateAdd(s *site) string {
 	u := unitOf(s.Call, 2)
-	return s.move("$1", s.Result, fmt.Sprintf(u.interval, "$2"), u.calendar)
+	moved := s.move("$1", s.Result, fmt.Sprintf(u.interval, "$2"), u.calendar)
+	if hasNanos(s.Result) { // whose own range is narrower
+		return moved
+	}
+	return s.withinYears(moved)
+}
+
+const outsideYears = "the date is outside the years 1 to 9999"
+
+// withinYears spells a DATE or a DATETIME result. One that no four digits can show is bad data.
+func (s *site) withinYears(date string) string {
+	zone := time.UTC
+	if isInstant(s.Result) {
+		zone = s.settings.TimeZone
+	}
+	newYear := func(year int) string {
+		return ducksql.Literal(&plan.Literal{Value: time.Date(year, 1, 1, 0, 0, 0, 0, zone), Result: s.Result})
+	}
+	return let(date, s.unless("_x < "+newYear(1)+" OR _x >= "+newYear(10000), "_x", diag.Overflow, outsideYears))
 }
 
 // floor spells the start of the unit in which a wall clock lies.

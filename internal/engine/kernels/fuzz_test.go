@@ -1,0 +1,74 @@
+package kernels
+
+import (
+	"math/big"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/windrow-project/windrow/internal/sql/diag"
+)
+
+// FuzzText gives the kernels that read text anything at all. They may refuse it, but must not
+// crash or hand the engine anything but UTF-8.
+func FuzzText(f *testing.F) {
+	f.Add(`{"a": [1, {"b": "é"}]}`, "$.a[*].b", int64(1), int64(2))
+	f.Add("2024-03-01 01:02:03.5", "yyyy-MM-dd 'at' h", int64(-2), int64(9))
+	f.Add("http://u@h:1/p?q=1#r", "QUERY:q", int64(3), int64(-1))
+	f.Add("-12.5e3", "#,##0.0", int64(10), int64(16))
+	f.Fuzz(func(t *testing.T, s, other string, m, n int64) {
+		if !utf8.ValidString(s) || !utf8.ValidString(other) {
+			t.Skip()
+		}
+		b := &batch{valid: []uint64{1}}
+		for name, call := range map[string]func() any{
+			"substr":          func() any { return substr(b, s, m, n) },
+			"instr":           func() any { return instr(b, s, other, m, n) },
+			"split_part":      func() any { return splitPart(b, s, other, m, n) },
+			"substring_index": func() any { return substringIndex(b, s, other, m) },
+			"lpad":            func() any { return pad(b, s, m%999, other, true) },
+			"like_pattern":    func() any { return likePattern(b, s, other) },
+			"get_json_object": func() any { return getJSONObject(b, s, parseJSONPath(other), n > 0) },
+			"parse_url":       func() any { return parseURL(b, s, other) },
+			"to_date":         func() any { return toDate(b, s, parseLayout(other), loadZone("UTC")) },
+			"java_format":     func() any { return layout(parseJavaLayout(other)).format(b, moment{second: m % 1e11}) },
+			"parse_clock":     func() any { return parseClock(b, s) },
+			"fixed_offset":    func() any { _, ok := fixedOffset(s); return ok },
+			"format_like":     func() any { return formatLike(b, floatText(b, float64(m)/float64(n), 64), other) },
+			"conv":            func() any { return conv(b, s, m, n) },
+			"regexp_replace":  func() any { return regexpReplace(b, s, compilePattern("(.)(a)?"), other, n) },
+		} {
+			func() {
+				defer func() {
+					if failure := recover(); failure != nil {
+						if _, refused := failure.(*diag.Error); !refused {
+							t.Errorf("%s: %v", name, failure)
+						}
+					}
+				}()
+				if text, ok := call().(string); ok && !utf8.ValidString(text) {
+					t.Errorf("%s gave %q", name, text)
+				}
+			}()
+		}
+	})
+}
+
+func FuzzParseInteger(f *testing.F) {
+	for _, seed := range []string{"0", "-1.9", "1e2", "120e-1", "9223372036854775807", "-9223372036854775809", ".5", "+7."} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, s string) {
+		b := &batch{valid: []uint64{1}}
+		got := parseInteger(b, s, 64, false)
+		if n, _, _ := scanNumeral(s); strings.Trim(s, "0123456789+-.eE") != "" || max(n.exponent, -n.exponent) > 999 {
+			t.Skip()
+		}
+		want := new(big.Int)
+		exact, ok := new(big.Rat).SetString(s)
+		ok = ok && !strings.ContainsAny(s, "/_xXbBoOpP") && want.Quo(exact.Num(), exact.Denom()).IsInt64()
+		if ok != isSet(b.valid, 0) || ok && got != want.Int64() {
+			t.Errorf("%q gave %d (valid: %t), want %v (valid: %t)", s, got, isSet(b.valid, 0), want, ok)
+		}
+	})
+}
