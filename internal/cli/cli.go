@@ -127,7 +127,7 @@ func Main(args []string) int {
 
 func (a *app) printError(err error) {
 	if _, ok := errors.AsType[*diag.Error](err); ok {
-		fmt.Fprintln(a.stderr, "FAILED:", err)
+		fmt.Fprintln(a.stderr, "FAILED:", diag.Render(err))
 		return
 	}
 	fmt.Fprintln(a.stderr, "windrow:", printable(err.Error()))
