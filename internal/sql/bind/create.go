@@ -66,7 +66,7 @@ func (b *Binder) createTable(s *ast.CreateTable) stmt.Statement {
 		t.Columns, t.PartitionColumns, t.PrimaryKey = slices.Clone(like.Columns), slices.Clone(like.PartitionColumns), like.PrimaryKey
 		t.Comment, t.Properties = like.Comment, maps.Clone(like.Properties)
 	case s.As != nil:
-		create.Plan = b.storable(b.query(s.As, nil), s.As)
+		create.Plan = b.storable(b.whole(b.query(s.As, nil)), s.As)
 		t.Columns = resultColumns(create.Plan, s.As)
 	default:
 		b.addColumns(t, &t.Columns, s.Columns)
@@ -206,7 +206,7 @@ func (b *Binder) createView(s *ast.CreateView) stmt.Statement {
 	// The text will be read again later, where this script's variables and functions are gone.
 	stored := b.detached(t.Project)
 	if s.Parameters != nil {
-		stored.tryRoutine(routine{name: t.FullName(), parameters: s.Parameters, body: s.Body, table: true})
+		stored.checkRoutine(routine{parameters: s.Parameters, body: s.Body})
 		return create
 	}
 	query := s.Body.Result.(*ast.Subquery).Query

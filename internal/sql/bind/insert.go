@@ -47,7 +47,7 @@ func (b *Binder) plainInsert(s *ast.Insert) *stmt.Insert {
 			"%s is partitioned", t.FullName())
 	}
 	target := b.newRowShape(t, len(insert.Static), s.Columns)
-	sc, wrap := b.with(s.With, nil)
+	sc, wrap := b.statementWith(s.With)
 	if values, ok := s.Query.Body.(*ast.Values); ok && values.Span == s.Query.Span {
 		insert.Plan = wrap(b.insertedValues(target, values, sc))
 		return insert

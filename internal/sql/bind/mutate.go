@@ -54,7 +54,7 @@ func (b *Binder) merge(s *ast.Merge) stmt.Statement {
 			"UPDATE, DELETE and MERGE need a transactional table, and %s is not one", m.table.FullName())
 	}
 	var outer, sc *scope
-	outer, m.wrap = b.with(s.With, nil)
+	outer, m.wrap = b.statementWith(s.With)
 	var from ast.Table = qualified(m.table, s.Target.Table.Span)
 	if s.Target.Alias.Name != "" {
 		from = &ast.Aliased{Span: s.Target.Span, Table: from, Alias: s.Target.Alias}

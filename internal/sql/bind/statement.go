@@ -12,7 +12,8 @@ import (
 // Statement binds the next statement of a script, and notes in the script what later ones need.
 func (b *Binder) Statement(script *Script, s ast.Statement) (_ stmt.Statement, err error) {
 	defer catch(&err)
-	b.script, b.variables = script, script.variables
+	script.begin(s)
+	b.script, b.frame = script, &frame{script: true}
 	if err := Unsupported(s); err != nil {
 		return nil, err
 	}
@@ -24,7 +25,7 @@ func (b *Binder) Statement(script *Script, s ast.Statement) (_ stmt.Statement, e
 func (b *Binder) statement(s ast.Statement) stmt.Statement {
 	switch s := s.(type) {
 	case *ast.Query:
-		return &stmt.Query{Plan: b.query(s, nil)}
+		return &stmt.Query{Plan: b.whole(b.query(s, nil))}
 	case *ast.Insert:
 		return b.insert(s)
 	case *ast.MultiInsert:

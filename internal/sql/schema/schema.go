@@ -48,8 +48,9 @@ type External struct {
 
 // View holds a view's query, which is bound afresh on each use.
 type View struct {
-	Query      string   `json:"query"`
-	Parameters []Column `json:"parameters,omitempty"`
+	Query string `json:"query"`
+	// Signature holds the parameters, if it has any, as they were written. Such a view has no fixed columns.
+	Signature string `json:"signature,omitempty"`
 }
 
 // FullName is the table's name with its project.

@@ -1,6 +1,7 @@
 package stmt
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -46,11 +47,9 @@ func DDL(t *schema.Table) string {
 }
 
 func viewDDL(t *schema.Table, name string) string {
-	list := each(t.View.Parameters, func(c schema.Column) string { return c.Name + " " + c.Type.String() })
-	if len(list) == 0 {
-		list = each(t.Columns, func(c schema.Column) string { return quoteName(c.Name) + commentDDL(c.Comment) })
-	}
-	return fmt.Sprintf("CREATE VIEW %s (%s)%s AS\n%s;", name, strings.Join(list, ", "), commentDDL(t.Comment), t.View.Query)
+	columns := each(t.Columns, func(c schema.Column) string { return quoteName(c.Name) + commentDDL(c.Comment) })
+	signature := cmp.Or(t.View.Signature, "("+strings.Join(columns, ", ")+")")
+	return fmt.Sprintf("CREATE VIEW %s %s%s AS\n%s;", name, signature, commentDDL(t.Comment), t.View.Query)
 }
 
 func columnDDL(c schema.Column) string {
