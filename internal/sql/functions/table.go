@@ -53,7 +53,7 @@ type topic struct {
 
 func topics() []topic {
 	return []topic{
-		{"Operators", slices.Concat(arithmeticOperators(), logicalOperators(), castOperators())},
+		{"Operators", slices.Concat(arithmeticOperators(), logicalOperators(), castOperators(), controlOperators())},
 		{"Conditions", conditionalFunctions()},
 		{"Dates and times", dateFunctions()},
 		{"Text", textFunctions()},

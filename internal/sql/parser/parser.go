@@ -15,8 +15,8 @@ const (
 	MaxSize = 16 << 20
 	// MaxDepth bounds the height of a tree. Lists, and chains of AND, OR or one set operator, are flat.
 	MaxDepth = 1000
-	// maxErrors is where Survey gives up on a file, which by then is hardly SQL.
-	maxErrors = 50
+	// MaxErrors is where Survey gives up on a file, which by then is hardly SQL.
+	MaxErrors = 50
 )
 
 // Parse reads a script whose parameters have been filled.
@@ -47,7 +47,7 @@ func Survey(text string) (statements []ast.Statement, errs []*diag.Error) {
 		return nil, []*diag.Error{err}
 	}
 	p := &parser{src: text, tok: scan(text, 0), unfilled: true}
-	for p.tok.kind != tokenEnd && len(errs) < maxErrors {
+	for p.tok.kind != tokenEnd && len(errs) < MaxErrors {
 		if p.accept(";") {
 			continue
 		}
