@@ -52,7 +52,8 @@ func (p *parser) insert(start int, with *ast.With, source ast.Table) *ast.Insert
 	if source == nil {
 		s.Query = p.query()
 	} else {
-		s.Query = p.restOfQuery(p.tok.Start, p.selectFrom(p.tok.Start, source))
+		branch := p.selectFrom(p.tok.Start, source)
+		s.Query = p.restOfQuery(branch.Start, branch)
 	}
 	s.Span = p.from(start)
 	return s

@@ -154,19 +154,19 @@ func (p *parser) values() *ast.Values {
 // selectFrom reads a SELECT. If its FROM came first, that is source.
 func (p *parser) selectFrom(start int, source ast.Table) *ast.Select {
 	defer p.leave(p.enter())
+	s := &ast.Select{}
+	filtered := source != nil && p.filters(s) // FROM t WHERE … SELECT …
 	p.expect("SELECT")
-	s := &ast.Select{Distinct: p.quantifier(), Items: list(p, p.selectItem)}
+	s.Distinct, s.Items = p.quantifier(), list(p, p.selectItem)
 	p.transform(s)
 	if source != nil {
 		s.From = p.lateralViews(source)
 	} else if p.accept("FROM") {
 		s.From = p.tables()
 	}
-	s.Where = p.exprAfter("WHERE")
-	if p.at("GROUP") {
-		s.GroupBy = p.groupBy()
+	if !filtered {
+		p.filters(s)
 	}
-	s.Having = p.exprAfter("HAVING")
 	if p.accept("WINDOW") {
 		s.Windows = list(p, func() ast.NamedWindow {
 			name := p.ident()
@@ -178,6 +178,16 @@ func (p *parser) selectFrom(start int, source ast.Table) *ast.Select {
 	s.Qualify = p.exprAfter("QUALIFY")
 	s.Span = p.from(start)
 	return s
+}
+
+// filters reads WHERE, GROUP BY and HAVING, and reports whether there were any.
+func (p *parser) filters(s *ast.Select) bool {
+	start := p.tok.Start
+	if s.Where = p.exprAfter("WHERE"); p.at("GROUP") {
+		s.GroupBy = p.groupBy()
+	}
+	s.Having = p.exprAfter("HAVING")
+	return p.tok.Start != start
 }
 
 func (p *parser) selectItem() ast.SelectItem {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/windrow-project/windrow/internal/sql/ast"
 	"github.com/windrow-project/windrow/internal/suggest"
@@ -135,17 +136,21 @@ func (p *parser) restOfValue() string {
 	return strings.Join(words, " ")
 }
 
-// bareWord reads text such as a path, up to a space, a semicolon or one of the stops.
-func (p *parser) bareWord(what, stops string) string {
-	rest := p.src[p.tok.Start:]
-	if end := strings.IndexAny(rest, " \t\r\n;；"+stops); end >= 0 {
-		rest = rest[:end]
-	}
-	if rest == "" {
+// bareWord reads text such as a path, up to a space, a semicolon or the stop.
+func (p *parser) bareWord(what, stop string) string {
+	start, end := p.tok.Start, p.tok.End
+	if p.tok.kind == tokenEnd || p.tok.kind == tokenInvalid || p.at(";") || stop != "" && p.at(stop) {
 		p.expected(what)
 	}
-	p.skipTo(p.tok.Start + len(rest))
-	return rest
+	if more := strings.IndexFunc(p.src[end:], func(r rune) bool {
+		return unicode.IsSpace(r) || strings.ContainsRune(";；"+stop, r)
+	}); more >= 0 {
+		end += more
+	} else {
+		end = len(p.src)
+	}
+	p.skipTo(end)
+	return p.src[start:end]
 }
 
 func (p *parser) show() ast.Statement {

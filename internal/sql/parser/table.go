@@ -29,8 +29,19 @@ func (p *parser) tables() ast.Table {
 			join.Kind = ast.InnerJoin
 		}
 		join.Span = p.from(start)
-		left = p.lateralViews(join)
+		left = p.lateralViews(hoistViews(join))
 	}
+}
+
+// hoistViews makes the LATERAL VIEW of "a, b LATERAL VIEW …" apply to the pair, so that it sees both.
+func hoistViews(join *ast.Join) ast.Table {
+	view, ok := join.Right.(*ast.LateralView)
+	if !ok || join.On != nil || join.Using != nil || join.Natural || join.Kind != ast.CrossJoin && join.Kind != ast.InnerJoin {
+		return join
+	}
+	join.Right = view.Input
+	view.Span, view.Input = join.Span, hoistViews(join)
+	return view
 }
 
 func (p *parser) joinOperator(join *ast.Join) bool {
