@@ -42,7 +42,7 @@ func (a *app) rootCommand() *cobra.Command {
 	})
 	addGroup(root, "Run jobs:",
 		a.mrCommand(), a.mrSubmitCommand(),
-		a.shardCommand(),
+		a.checkCommand(), a.shardCommand(),
 	)
 	addGroup(root, "Look after them:",
 		a.psCommand(), a.showCommand(), a.logsCommand(), a.killCommand(), a.rerunCommand(), a.timesCommand(),

@@ -64,9 +64,10 @@ type Values struct {
 	Rows [][]Expr
 }
 
-// Select is one SELECT. Hints are dropped.
+// Select is one SELECT. Hints are dropped, but for noting a MAPJOIN.
 type Select struct {
 	diag.Span
+	MapJoin   bool
 	Distinct  bool
 	Items     []SelectItem
 	Transform *Transform // if set, Items are what it is fed

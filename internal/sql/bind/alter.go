@@ -101,7 +101,7 @@ func (b *Binder) redefined(t schema.Table, s *ast.Alter) *schema.Table {
 			fail(action.Span, "a table with a primary key must stay transactional")
 		}
 	case *ast.AddColumns:
-		existing := namesOf(t.Columns)
+		existing := columnNames(t.Columns)
 		added := slices.DeleteFunc(slices.Clone(action.Columns), func(c ast.ColumnDef) bool {
 			if c.NotNull {
 				fail(c.Span, "a new column cannot be NOT NULL, as the rows already there read NULL in it")
@@ -120,7 +120,7 @@ func (b *Binder) redefined(t schema.Table, s *ast.Alter) *schema.Table {
 }
 
 func dropColumn(t *schema.Table, name ast.Ident) {
-	if slices.Contains(namesOf(t.PartitionColumns), name.Name) || slices.Contains(t.PrimaryKey, name.Name) {
+	if slices.Contains(columnNames(t.PartitionColumns), name.Name) || slices.Contains(t.PrimaryKey, name.Name) {
 		fail(name.Span, "column %s cannot be dropped, as it is a partition column or part of the primary key", name.Name)
 	}
 	i := columnIndex(t.Columns, "column", name)
@@ -140,7 +140,7 @@ func (b *Binder) changeColumn(t *schema.Table, change *ast.ChangeColumn) {
 	inKey := slices.Index(t.PrimaryKey, column.Name)
 	if name := change.NewName; name.Name != "" && name.Name != column.Name {
 		switch {
-		case slices.Contains(namesOf(all), name.Name):
+		case slices.Contains(columnNames(all), name.Name):
 			fail(name.Span, "%s would have two columns named %s", t.FullName(), name.Name)
 		case i >= len(t.Columns):
 			fail(name.Span, "a partition column cannot be renamed")
@@ -152,7 +152,7 @@ func (b *Binder) changeColumn(t *schema.Table, change *ast.ChangeColumn) {
 		column.Name = name.Name
 	}
 	if change.Type != nil {
-		to := b.dataType(*change.Type)
+		to := b.inEdition(change.Type.Type)
 		if !column.Type.Equal(to) && (i >= len(t.Columns) || !keepsValues(column.Type, to)) {
 			failHint(change.Type.Span, "copy the rows to a new table with CAST", "column %s cannot be changed from %s to %s", column.Name, column.Type, to)
 		}

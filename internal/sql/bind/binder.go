@@ -21,6 +21,8 @@ type Catalog interface {
 	Table(project, name string) (*schema.Table, error)
 	// TableNames lists a project's tables and views, to suggest one for a misspelt name.
 	TableNames(project string) ([]string, error)
+	// Function returns a user's function, or nil if the project has none of that name.
+	Function(project, name string) (*schema.Function, error)
 	// MaxPartition returns the greatest first-level partition value, in string order, that holds data.
 	MaxPartition(table *schema.Table) (value string, found bool, err error)
 	// PartitionExists reports whether a partition, empty or not, begins with the values.
@@ -34,15 +36,17 @@ type Binder struct {
 	project  string // where a name with no project is looked up
 	now      time.Time
 	ids      *plan.IDs
+	script   *Script
+	locals   *locals // the variables in sight
 
-	places    map[*plan.Ref]diag.Span     // where each column was named
-	expanding []string                    // the views and functions being bound, outermost first
-	terms     int                         // expressions and columns made so far
-	growth    int                         // how many terms came of repeating what was written once
+	places    map[*plan.Ref]diag.Span // where each column was named
+	expanding []string                // the views and functions being bound, outermost first
+	terms     int                     // expressions and columns made so far
+	growth    int                     // how many terms came of repeating what was written once
 }
 
 // New returns a binder for a statement that runs in project. now is the instance's one reading of
 // the clock, and ids numbers the statement's columns.
 func New(catalog Catalog, flags settings.Settings, project string, now time.Time, ids *plan.IDs) *Binder {
-	return &Binder{catalog: catalog, settings: flags, project: project, now: now, ids: ids, places: map[*plan.Ref]diag.Span{}}
+	return &Binder{catalog: catalog, settings: flags, project: project, now: now, ids: ids, locals: &locals{}, places: map[*plan.Ref]diag.Span{}}
 }

@@ -14,6 +14,9 @@ import (
 const inLambda = "a lambda"
 
 func (b *Binder) call(e *ast.Call, sc *scope) plan.Expr {
+	if value := b.userCall(e, sc); value != nil {
+		return value
+	}
 	f := b.function(e)
 	switch {
 	case f.Kind == functions.Table:

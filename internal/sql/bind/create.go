@@ -103,7 +103,7 @@ func (b *Binder) addColumns(t *schema.Table, list *[]schema.Column, definitions 
 			fail(d.Name.Span, "%s would have two columns named %s", t.FullName(), d.Name.Name)
 		}
 		taken[d.Name.Name] = true
-		column := schema.Column{Name: d.Name.Name, Type: b.dataType(d.Type), Comment: d.Comment, NotNull: d.NotNull, Default: d.DefaultText}
+		column := schema.Column{Name: d.Name.Name, Type: b.inEdition(d.Type.Type), Comment: d.Comment, NotNull: d.NotNull, Default: d.DefaultText}
 		if d.Default != nil {
 			requireSelfContained(d.Default)
 			b.storedValue(b.expr(d.Default, nil), column, d.Default.Pos())
@@ -204,13 +204,14 @@ func (b *Binder) createView(s *ast.CreateView) stmt.Statement {
 	t.Comment, t.View = s.Comment, &schema.View{Query: s.Body.Text, Signature: s.Signature}
 	create := &stmt.CreateTable{Table: t, IfNotExists: s.IfNotExists, OrReplace: s.OrReplace}
 	// The text will be read again later, where this script's variables and functions are gone.
-	stored := b.detached(t.Project)
+	defer b.moveTo(&locals{}, t.Project)()
 	if s.Parameters != nil {
-		stored.checkRoutine(routine{parameters: s.Parameters, body: s.Body})
+		b.checkRoutine(s.Parameters, s.Body)
 		return create
 	}
 	query := s.Body.Result.(*ast.Subquery).Query
-	node := stored.query(query, nil)
+	b.expanding = []string{"view " + t.FullName()} // so that a replacement cannot read itself
+	node := b.query(query, nil)
 	if s.Columns == nil {
 		t.Columns = resultColumns(node, query)
 		return create

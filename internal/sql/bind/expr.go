@@ -24,7 +24,7 @@ func (b *Binder) expr(e ast.Expr, sc *scope) plan.Expr {
 	case *ast.Column:
 		return b.column(e, sc)
 	case *ast.Variable:
-		fail(span, "variable %s cannot be resolved", e.Name)
+		return b.variableValue(e)
 	case *ast.Field:
 		return b.member(b.expr(e.Struct, sc), e.Name)
 	case *ast.Subscript:

@@ -6,9 +6,11 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/windrow-project/windrow/internal/sql/ast"
 	"github.com/windrow-project/windrow/internal/sql/diag"
+	"github.com/windrow-project/windrow/internal/sql/functions"
 	"github.com/windrow-project/windrow/internal/sql/plan"
 	"github.com/windrow-project/windrow/internal/sql/schema"
 	"github.com/windrow-project/windrow/internal/sql/types"
@@ -72,6 +74,9 @@ func (b *Binder) relation(t ast.Table, outer *scope) relation {
 }
 
 func (b *Binder) tableName(name ast.Name, outer *scope) relation {
+	if alias, isVariable := strings.CutPrefix(name.Name, "@"); isVariable {
+		return named(alias, b.variableTable(name.Name, name.Span))
+	}
 	if ref := b.cteRef(name, outer); ref != nil {
 		b.spend(name.Span, len(ref.Output()))
 		return named(name.Name, ref)
@@ -91,8 +96,11 @@ func (b *Binder) tableName(name ast.Name, outer *scope) relation {
 	return r
 }
 
-// tableCall binds a table function that stands in FROM by itself.
+// tableCall binds a view with parameters, or a table function that stands in FROM by itself.
 func (b *Binder) tableCall(t *ast.TableCall, outer *scope) relation {
+	if f, ok := builtIn(&ast.Call{Name: t.Name}); !ok || f.Kind != functions.Table {
+		return named(t.Name.Name, b.applyView(b.table(t.Name), t.Span, t.Args, outer))
+	}
 	generate := b.generate(&ast.Call{Span: t.Span, Name: t.Name, Args: t.Args}, nil, outer.enter().in("FROM"))
 	generate.Input = oneRow()
 	return named(t.Name.Name, generate)

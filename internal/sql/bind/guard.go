@@ -10,7 +10,7 @@ import (
 // guardJoins enforces odps.sql.allow.cartesian=false on a SELECT's FROM and WHERE clauses: with no
 // MAPJOIN hint, every join needs an equality between its two sides.
 func (b *Binder) guardJoins(body *ast.Select, node plan.Node) {
-	if b.settings.AllowCartesian || body.From == nil {
+	if b.settings.AllowCartesian || body.MapJoin || body.From == nil {
 		return
 	}
 	var conditions []plan.Expr

@@ -43,7 +43,7 @@ func (b *Binder) plainInsert(s *ast.Insert) *stmt.Insert {
 	if s.Partition != nil {
 		insert.Static = b.staticValues(t, s.Partition)
 	} else if len(t.PartitionColumns) > 0 {
-		failHint(s.Table.Span, "add PARTITION ("+strings.Join(namesOf(t.PartitionColumns), ", ")+"), with values unless the query's last columns give them",
+		failHint(s.Table.Span, "add PARTITION ("+strings.Join(columnNames(t.PartitionColumns), ", ")+"), with values unless the query's last columns give them",
 			"%s is partitioned", t.FullName())
 	}
 	target := b.newRowShape(t, len(insert.Static), s.Columns)
@@ -123,7 +123,7 @@ func (s rowShape) checkCount(span diag.Span, values int) {
 	}
 	hint := ""
 	if dynamic := s.columns[len(s.table.Columns):]; len(dynamic) > 0 {
-		hint = "the last must be " + strings.Join(namesOf(dynamic), ", ")
+		hint = "the last must be " + strings.Join(columnNames(dynamic), ", ")
 	} else if values > len(s.order) && len(s.table.PartitionColumns) > 0 {
 		hint = "leave out the partition columns, whose values are in the PARTITION clause"
 	}
@@ -132,7 +132,7 @@ func (s rowShape) checkCount(span diag.Span, values int) {
 
 // storedValue converts a value to the type of the column that will hold it.
 func (b *Binder) storedValue(value plan.Expr, column schema.Column, span diag.Span) plan.Expr {
-	converted, err := functions.Coerce(value, column.Type, functions.Env{Settings: &b.settings, Now: b.now})
+	converted, err := functions.Coerce(value, column.Type, b.env())
 	if err != nil {
 		check(span, diag.Errorf(diag.ImplicitCast, "column %s is %s, to which %s does not convert implicitly", column.Name, column.Type, value.Type()))
 	}

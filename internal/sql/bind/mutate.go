@@ -45,7 +45,9 @@ func (b *Binder) delete(s *ast.Delete) stmt.Statement {
 	return b.merge(&ast.Merge{With: s.With, Target: s.Target, Clauses: []ast.MergeClause{{Action: "DELETE", Condition: s.Where}}})
 }
 
-func isTransactional(t *schema.Table) bool { return strings.EqualFold(t.Properties["transactional"], "true") }
+func isTransactional(t *schema.Table) bool {
+	return strings.EqualFold(t.Properties["transactional"], "true")
+}
 
 func (b *Binder) merge(s *ast.Merge) stmt.Statement {
 	m := &mutation{table: b.writable(s.Target.Table)}
@@ -90,13 +92,15 @@ func (b *Binder) merge(s *ast.Merge) stmt.Statement {
 	}}
 }
 
-func always(span diag.Span) ast.Expr { return &ast.Literal{Span: span, Kind: ast.Boolean, Value: "true"} }
+func always(span diag.Span) ast.Expr {
+	return &ast.Literal{Span: span, Kind: ast.Boolean, Value: "true"}
+}
 
 func (b *Binder) newValues(t *schema.Table, set []ast.SetColumn, sc *scope) map[int]plan.Expr {
 	values := map[int]plan.Expr{}
 	for _, item := range set {
 		name := item.Column
-		if slices.Contains(namesOf(t.PartitionColumns), name.Name) || slices.Contains(t.PrimaryKey, name.Name) {
+		if slices.Contains(columnNames(t.PartitionColumns), name.Name) || slices.Contains(t.PrimaryKey, name.Name) {
 			fail(name.Span, "column %s cannot be updated, as it is a partition column or part of the primary key", name.Name)
 		}
 		i := columnIndex(t.Columns, "column", name)
@@ -166,7 +170,7 @@ func (b *Binder) touched(m *mutation) plan.Node {
 	if len(changed) == 1 {
 		return m.wrap(changed[0])
 	}
-	return m.wrap(&plan.SetOp{Kind: plan.Union, Inputs: changed, Columns: b.columnsLike(changed[0])})
+	return m.wrap(&plan.SetOp{Kind: plan.Union, Inputs: changed, Columns: b.fresh(changed[0].Output())})
 }
 
 // rewritten produces all the rows that the partitions will hold.

@@ -18,19 +18,15 @@ func requirePartitioned(span diag.Span, t *schema.Table) {
 	}
 }
 
-func namesOf(columns []schema.Column) []string {
-	names := make([]string, len(columns))
-	for i, c := range columns {
-		names[i] = c.Name
-	}
-	return names
+func columnNames(columns []schema.Column) []string {
+	return each(columns, func(c schema.Column) string { return c.Name })
 }
 
 // columnIndex finds a column of a kind, such as "partition column", or fails.
 func columnIndex(columns []schema.Column, kind string, name ast.Ident) int {
 	i := slices.IndexFunc(columns, func(c schema.Column) bool { return c.Name == name.Name })
 	if i < 0 {
-		unresolved(name.Span, kind, name.Name, namesOf(columns))
+		unresolved(name.Span, kind, name.Name, columnNames(columns))
 	}
 	return i
 }
@@ -55,7 +51,7 @@ func (b *Binder) staticValues(t *schema.Table, spec *ast.PartitionSpec) []string
 	for i, given := range levels(t, spec) {
 		switch {
 		case given == nil:
-			fail(spec.Span, "PARTITION must name every level of %s: %s", t.FullName(), strings.Join(namesOf(t.PartitionColumns), ", "))
+			fail(spec.Span, "PARTITION must name every level of %s: %s", t.FullName(), strings.Join(columnNames(t.PartitionColumns), ", "))
 		case given.Value == nil:
 		case len(values) < i:
 			fail(given.Span, "static partition column %s cannot be below the dynamic %s", given.Name.Name, t.PartitionColumns[len(values)].Name)
@@ -146,8 +142,8 @@ func (b *Binder) partitionsWhere(t *schema.Table, condition ast.Expr) *plan.Scan
 			continue
 		}
 		bound := b.condition(term, sc)
-		if used := plan.Uses(bound); len(used) == 0 || !used.Within(plan.SetOf(partitioning)) || readsTables(bound) {
-			fail(term.Pos(), "a condition here must test partition columns and nothing else: %s", strings.Join(namesOf(t.PartitionColumns), ", "))
+		if used := plan.Uses(bound); len(used) == 0 || !used.Within(plan.SetOf(partitioning)) || hasSubquery(bound) {
+			fail(term.Pos(), "a condition here must test partition columns and nothing else: %s", strings.Join(columnNames(t.PartitionColumns), ", "))
 		}
 		conditions = append(conditions, bound)
 	}
@@ -166,15 +162,6 @@ func namesPartition(e ast.Expr) (name ast.Ident, value ast.Expr, ok bool) {
 		return name, nil, false
 	}
 	return column.Parts[0], equality.Right, true
-}
-
-func readsTables(e plan.Expr) bool {
-	for term := range plan.Terms(e) {
-		if _, is := term.(*plan.Subquery); is {
-			return true
-		}
-	}
-	return false
 }
 
 // qualified names t so that no CTE can hide it.

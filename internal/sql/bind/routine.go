@@ -22,13 +22,13 @@ type routine struct {
 	project    string
 	parameters []ast.Parameter
 	body       ast.Routine
+	functions  map[string]*ast.CreateSQLFunction // the temporary ones that it may call
 }
 
 func (b *Binder) createSQLFunction(s *ast.CreateSQLFunction) stmt.Statement {
 	name, project := plainName(s.Name.Span, "function", s.Name.Name), b.projectOf(s.Name)
-	r := routine{name: "function " + name, project: project, parameters: s.Parameters, body: s.Body}
 	if s.Temporary {
-		b.checkRoutine(r)
+		b.checkRoutine(s.Parameters, s.Body)
 		b.script.functions[name] = s
 		return &stmt.Nothing{}
 	}
@@ -38,7 +38,8 @@ func (b *Binder) createSQLFunction(s *ast.CreateSQLFunction) stmt.Statement {
 	if !s.OrReplace && b.storedFunction(s.Name) != nil {
 		failHint(s.Name.Span, "use CREATE OR REPLACE", "function %s.%s already exists", project, name)
 	}
-	b.detached(project).checkRoutine(r)
+	defer b.moveTo(&locals{}, project)()
+	b.checkRoutine(s.Parameters, s.Body)
 	return &stmt.CreateFunction{Function: &schema.Function{Project: project, Name: name, Definition: s.Text}, OrReplace: s.OrReplace}
 }
 
@@ -52,7 +53,7 @@ func (b *Binder) dropFunction(s *ast.Drop) stmt.Statement {
 
 // checkRoutine sees that a new routine's variables and functions exist. Its types wait for its
 // arguments, on which they may depend.
-func (b *Binder) checkRoutine(r routine) {
+func (b *Binder) checkRoutine(parameters []ast.Parameter, body ast.Routine) {
 	defined := map[string]bool{}
 	define := func(name ast.Ident) {
 		if defined[name.Name] {
@@ -83,14 +84,14 @@ func (b *Binder) checkRoutine(r routine) {
 		}
 		return true
 	}
-	for _, parameter := range r.parameters {
+	for _, parameter := range parameters {
 		define(parameter.Name)
 	}
-	for _, step := range r.body.Steps {
+	for _, step := range body.Steps {
 		ast.Inspect(step.Value, visit)
 		define(step.Name)
 	}
-	ast.Inspect(r.body.Result, visit)
+	ast.Inspect(body.Result, visit)
 }
 
 func (b *Binder) storedFunction(name ast.Name) *schema.Function {
@@ -101,7 +102,8 @@ func (b *Binder) storedFunction(name ast.Name) *schema.Function {
 
 // sqlFunction finds the user's function that a name means, or returns nil.
 func (b *Binder) sqlFunction(name ast.Name) *routine {
-	definition := b.script.functions[name.Name]
+	temporary := b.locals.outermost().functions
+	definition := temporary[name.Name]
 	if name.Project != "" || definition == nil {
 		if _, builtIn := functions.Lookup(name.Name); builtIn && name.Project == "" {
 			return nil
@@ -110,9 +112,10 @@ func (b *Binder) sqlFunction(name ast.Name) *routine {
 		if stored == nil {
 			return nil
 		}
-		definition = reparse[*ast.CreateSQLFunction](name.Span, stored.Definition)
+		definition, temporary = reparse[*ast.CreateSQLFunction](name.Span, stored.Definition), nil
 	}
-	return &routine{name: "function " + name.Name, project: b.projectOf(name), parameters: definition.Parameters, body: definition.Body}
+	project := b.projectOf(name)
+	return &routine{"function " + project + "." + name.Name, project, definition.Parameters, definition.Body, temporary}
 }
 
 // reparse reads a definition that the catalog holds.
@@ -134,17 +137,11 @@ func (b *Binder) userCall(call *ast.Call, sc *scope) plan.Expr {
 			return nil
 		}
 	}
-	if call.Distinct || call.IgnoreNulls || call.Filter != nil || call.WithinGroup != nil || call.Over != nil {
-		fail(call.Span, "%s is not an aggregate or a window function", call.Name)
-	}
+	checkPlain(call)
 	if r != nil {
-		return b.applyFunction(r, call.Span, b.arguments(r, call.Span, call.Args, sc))
+		return b.applyFunction(r, call.Span, b.routineArguments(r, call.Span, call.Args, sc))
 	}
-	args := make([]plan.Expr, len(call.Args))
-	for i, arg := range call.Args {
-		args[i] = b.expr(arg, sc)
-	}
-	return b.callBound(call.Name, args)
+	return b.callBound(call.Name, b.exprs(call.Args, sc))
 }
 
 // callBound calls a function of any scalar kind on arguments that are already bound.
@@ -158,19 +155,17 @@ func (b *Binder) callBound(name ast.Name, args []plan.Expr) plan.Expr {
 	}
 	r := b.sqlFunction(name)
 	if r == nil {
-		e, err := functions.Resolve(name.Name, args, functions.Env{Settings: &b.settings, Now: b.now})
-		check(name.Span, err)
-		return e
+		return b.apply(name.Span, name.Name, args...)
 	}
 	checkArity(name.Span, r.name, len(r.parameters), len(args))
 	bound := make([]*variable, len(args))
 	for i, arg := range args {
-		bound[i] = &variable{value: b.asDeclared(&r.parameters[i], arg, name.Span)}
+		bound[i] = &variable{value: b.ofDeclaredType(&r.parameters[i], arg, name.Span)}
 	}
 	return b.applyFunction(r, name.Span, bound)
 }
 
-func (b *Binder) arguments(r *routine, span diag.Span, args []ast.Expr, sc *scope) []*variable {
+func (b *Binder) routineArguments(r *routine, span diag.Span, args []ast.Expr, sc *scope) []*variable {
 	checkArity(span, r.name, len(r.parameters), len(args))
 	bound := make([]*variable, len(args))
 	for i, arg := range args {
@@ -179,45 +174,46 @@ func (b *Binder) arguments(r *routine, span diag.Span, args []ast.Expr, sc *scop
 	return bound
 }
 
-// enter returns a binder in which the routine's parameters and steps are defined.
-func (b *Binder) enter(r *routine, span diag.Span, args []*variable) *Binder {
-	body := b.nested(span)
-	body.project, body.frame = r.project, &frame{}
-	for i, arg := range args {
-		body.frame.define(b, r.parameters[i].Name.Name, arg)
-	}
-	for _, step := range r.body.Steps {
-		body.frame.define(b, step.Name.Name, body.argument(nil, step.Value, nil))
-	}
-	return body
+// inside runs bind where the routine's parameters and steps are defined.
+func (b *Binder) inside(r *routine, span diag.Span, args []*variable, bind func()) {
+	b.expand(span, r.name, r.project, func() {
+		defer b.moveTo(&locals{functions: r.functions}, r.project)()
+		for i, arg := range args {
+			b.locals.define(b, r.parameters[i].Name.Name, arg)
+		}
+		for _, step := range r.body.Steps {
+			b.locals.define(b, step.Name.Name, b.argument(nil, step.Value, nil))
+		}
+		bind()
+	})
 }
 
-func (b *Binder) applyFunction(r *routine, span diag.Span, args []*variable) plan.Expr {
-	defer blame(span, r.name)
-	body := b.enter(r, span, args)
-	value := body.asDeclared(r.body.Returns, body.expr(r.body.Result, nil), span)
-	if body.frame.tables != nil {
-		fail(span, "a variable of a function cannot hold a query")
-	}
-	return body.frame.encloseValue(value)
+func (b *Binder) applyFunction(r *routine, span diag.Span, args []*variable) (value plan.Expr) {
+	b.inside(r, span, args, func() {
+		value = b.locals.encloseValue(b.ofDeclaredType(r.body.Returns, b.expr(r.body.Result, nil), span))
+		if b.locals.tables != nil {
+			fail(span, "a variable of a function cannot hold a query")
+		}
+	})
+	return value
 }
 
 // applyView binds FROM v(arguments).
-func (b *Binder) applyView(t *schema.Table, span diag.Span, args []ast.Expr, sc *scope) plan.Node {
+func (b *Binder) applyView(t *schema.Table, span diag.Span, args []ast.Expr, sc *scope) (rows plan.Node) {
 	if t.View == nil || t.View.Signature == "" {
 		fail(span, "%s %s takes no arguments", tableKind(t), t.FullName())
 	}
 	definition := reparse[*ast.CreateView](span, fmt.Sprintf("CREATE VIEW v %s AS %s", t.View.Signature, t.View.Query))
 	r := &routine{name: "view " + t.FullName(), project: t.Project, parameters: definition.Parameters, body: definition.Body}
-	bound := b.arguments(r, span, args, sc)
-	defer blame(span, r.name)
-	body := b.enter(r, span, bound)
-	result := body.argument(r.body.Returns, r.body.Result, nil)
-	if result.table == nil {
-		fail(span, "its result is not a table")
-	}
-	if body.frame.values != nil {
-		fail(span, "a variable cannot hold a value that changes each time it is computed")
-	}
-	return body.frame.enclose(result.table)
+	b.inside(r, span, b.routineArguments(r, span, args, sc), func() {
+		result := b.argument(r.body.Returns, r.body.Result, nil)
+		if result.table == nil {
+			fail(span, "its result is not a table")
+		}
+		if b.locals.values != nil {
+			fail(span, "a variable cannot hold a value that changes each time it is computed")
+		}
+		rows = b.locals.enclose(result.table)
+	})
+	return rows
 }

@@ -7,8 +7,9 @@ import (
 	"github.com/windrow-project/windrow/internal/sql/plan"
 	"github.com/windrow-project/windrow/internal/sql/settings"
 	"github.com/windrow-project/windrow/internal/sql/stmt"
-	"github.com/windrow-project/windrow/internal/sql/types"
 )
+
+const maxVariableChain = 1000
 
 // Script is what the statements of one script share: its variables and temporary functions.
 // A statement may be bound again, as it is after a conflict, with the same outcome.
@@ -53,7 +54,7 @@ func (b *Binder) declare(s *ast.Declare) stmt.Statement {
 	return &stmt.Nothing{}
 }
 
-func (b *Binder) assign(s *ast.Assign) stmt.Statement {
+func (b *Binder) assignVariable(s *ast.Assign) stmt.Statement {
 	v := &scriptVariable{value: s.Value, statement: b.script.number, project: b.project, settings: b.settings}
 	if old := b.script.variables[s.Name.Name]; old != nil {
 		if old.value != nil {
@@ -61,7 +62,7 @@ func (b *Binder) assign(s *ast.Assign) stmt.Statement {
 		}
 		v.declared = old.declared
 	}
-	b.frame.shapesOnly = true
+	b.locals.shapesOnly = true
 	bound := b.argument(v.declared, v.value, nil)
 	if bound.table != nil {
 		v.columns = bound.table.Output()
@@ -78,12 +79,17 @@ func (b *Binder) scriptVariable(name string, span diag.Span) *variable {
 	if v == nil || v.value == nil {
 		return nil
 	}
-	if b.frame.outermost().shapesOnly && v.columns != nil {
-		return b.frame.outermost().define(b, name, &variable{table: &plan.Values{Columns: v.columns}})
+	top := b.locals.outermost()
+	if top.shapesOnly && v.columns != nil {
+		return top.define(b, name, &variable{table: &plan.Values{Columns: v.columns}})
 	}
-	assigned := b.nested(span)
-	assigned.project, assigned.settings, assigned.frame = v.project, v.settings, b.frame.outermost()
-	bound := assigned.frame.define(b, name, assigned.argument(v.declared, v.value, nil))
+	if top.pending++; top.pending > maxVariableChain {
+		fail(span, "a variable may depend on a chain of at most %d others", maxVariableChain)
+	}
+	defer func(flags settings.Settings) { b.settings = flags; top.pending-- }(b.settings)
+	defer b.moveTo(top, v.project)()
+	b.settings = v.settings
+	bound := top.define(b, name, b.argument(v.declared, v.value, nil))
 	// The variable stands for the rows as they were, and those are gone.
 	if bound.function == nil {
 		b.refuseWritten(span, bound.plan(), v.statement, "since "+name+" was assigned")
@@ -106,7 +112,7 @@ func (b *Binder) refuseWritten(span diag.Span, n plan.Node, after int, when stri
 }
 
 // whole completes the plan of a statement with the table variables that it reads.
-func (b *Binder) whole(n plan.Node) plan.Node { return b.frame.outermost().enclose(n) }
+func (b *Binder) whole(n plan.Node) plan.Node { return b.locals.outermost().enclose(n) }
 
 // statementWith binds the WITH before a statement. wrap completes a plan, as whole does.
 func (b *Binder) statementWith(with *ast.With) (sc *scope, wrap func(plan.Node) plan.Node) {
@@ -151,9 +157,9 @@ func (b *Binder) noteWrites(span diag.Span, s stmt.Statement) {
 
 func (b *Binder) ifStatement(s *ast.If) stmt.Statement {
 	holds := firstOf(b.condition(s.Condition, nil), plan.Bool(true), plan.Bool(false))
-	return &stmt.If{Condition: b.whole(oneRow(b.ids.New("condition", types.Boolean), holds)), Then: s.Then, Else: s.Else}
+	return &stmt.If{Condition: b.whole(selectValue(b.assign("condition", holds))), Then: s.Then, Else: s.Else}
 }
 
-func oneRow(column plan.Column, value plan.Expr) plan.Node {
-	return &plan.Project{Input: &plan.Values{Rows: [][]plan.Expr{{}}}, Items: []plan.Assignment{{Column: column, Expr: value}}}
+func selectValue(item plan.Assignment) plan.Node {
+	return &plan.Project{Input: oneRow(), Items: []plan.Assignment{item}}
 }

@@ -13,7 +13,7 @@ import (
 func (b *Binder) Statement(script *Script, s ast.Statement) (_ stmt.Statement, err error) {
 	defer catch(&err)
 	script.begin(s)
-	b.script, b.frame = script, &frame{script: true}
+	b.script, b.locals = script, &locals{script: true, functions: script.functions}
 	if err := Unsupported(s); err != nil {
 		return nil, err
 	}
@@ -67,7 +67,7 @@ func (b *Binder) statement(s ast.Statement) stmt.Statement {
 	case *ast.Declare:
 		return b.declare(s)
 	case *ast.Assign:
-		return b.assign(s)
+		return b.assignVariable(s)
 	case *ast.If:
 		return b.ifStatement(s)
 	}
@@ -131,7 +131,7 @@ func (b *Binder) restore(s *ast.Restore) stmt.Statement {
 
 // projectOf returns the project in which a name is looked up.
 func (b *Binder) projectOf(name ast.Name) string {
-	if name.Schema != "" && name.Schema != "default" {
+	if name.Schema != "" && name.Schema != defaultSchema {
 		fail(name.Span, "schemas other than default are not supported")
 	}
 	return cmp.Or(name.Project, b.project)

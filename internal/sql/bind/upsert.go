@@ -39,21 +39,13 @@ func (b *Binder) upsert(insert *stmt.Insert) {
 // computedOnce lets several parts of a plan read the same rows. wrap must enclose them all.
 func (b *Binder) computedOnce(n plan.Node) (read func() plan.Node, wrap func(plan.Node) plan.Node) {
 	id := b.ids.New("", types.Null).ID
-	read = func() plan.Node { return &plan.CTERef{ID: id, Columns: b.columnsLike(n)} }
+	read = func() plan.Node { return &plan.CTERef{ID: id, Columns: b.fresh(n.Output())} }
 	wrap = func(body plan.Node) plan.Node { return &plan.With{ID: id, Definition: n, Body: body} }
 	return read, wrap
 }
 
-func (b *Binder) columnsLike(n plan.Node) []plan.Column {
-	columns := slices.Clone(n.Output())
-	for i, c := range columns {
-		columns[i] = b.ids.New(c.Name, c.Type)
-	}
-	return columns
-}
-
 func (b *Binder) unionAll(inputs ...plan.Node) plan.Node {
-	return &plan.SetOp{Kind: plan.Union, All: true, Inputs: inputs, Columns: b.columnsLike(inputs[0])}
+	return &plan.SetOp{Kind: plan.Union, All: true, Inputs: inputs, Columns: b.fresh(inputs[0].Output())}
 }
 
 // withColumn adds a last column to n.

@@ -22,16 +22,18 @@ type variable struct {
 // plan returns a plan that reads whatever the variable does.
 func (v *variable) plan() plan.Node {
 	if v.value != nil {
-		return oneRow(plan.Column{}, v.value)
+		return selectValue(plan.Assignment{Expr: v.value})
 	}
 	return v.table
 }
 
-// frame holds the variables of a statement, or of one use of a function or a view.
-type frame struct {
-	outer     *frame // of a lambda
+// locals are the variables of a statement, or of one use of a function or a view.
+type locals struct {
+	outer     *locals // of a lambda
 	variables map[string]*variable
-	script    bool // the script's variables are in sight
+	functions map[string]*ast.CreateSQLFunction // the script's, where they are in sight
+	script    bool                              // the script's variables are in sight
+	pending   int                               // how many of those are being bound
 	// shapesOnly says that the plan will be thrown away, so the script's table variables need
 	// not be bound again.
 	shapesOnly bool
@@ -41,42 +43,49 @@ type frame struct {
 	values []plan.Assignment
 }
 
-func (f *frame) outermost() *frame {
-	for f.outer != nil {
-		f = f.outer
+func (l *locals) outermost() *locals {
+	for l.outer != nil {
+		l = l.outer
 	}
-	return f
+	return l
 }
 
-func (f *frame) define(b *Binder, name string, v *variable) *variable {
+// moveTo looks names up in other locals and another project until back is called.
+func (b *Binder) moveTo(l *locals, project string) (back func()) {
+	l, b.locals = b.locals, l
+	project, b.project = b.project, project
+	return func() { b.locals, b.project = l, project }
+}
+
+func (l *locals) define(b *Binder, name string, v *variable) *variable {
 	switch {
 	case v.table != nil:
 		var wrap func(plan.Node) plan.Node
 		v.read, wrap = b.computedOnce(v.table)
-		f.tables = append(f.tables, wrap)
+		l.tables = append(l.tables, wrap)
 	case v.value != nil && !optimize.Stable(v.value):
 		once := b.ids.New(name, v.value.Type())
-		f.values = append(f.values, plan.Assignment{Column: once, Expr: v.value})
+		l.values = append(l.values, plan.Assignment{Column: once, Expr: v.value})
 		v.value = once.Ref()
 	}
-	if f.variables == nil {
-		f.variables = map[string]*variable{}
+	if l.variables == nil {
+		l.variables = map[string]*variable{}
 	}
-	f.variables[name] = v
+	l.variables[name] = v
 	return v
 }
 
-// enclose defines the frame's tables around a plan that reads them.
-func (f *frame) enclose(n plan.Node) plan.Node {
-	for _, wrap := range slices.Backward(f.tables) {
+// enclose defines the tables around a plan that reads them.
+func (l *locals) enclose(n plan.Node) plan.Node {
+	for _, wrap := range slices.Backward(l.tables) {
 		n = wrap(n)
 	}
 	return n
 }
 
-// encloseValue defines the frame's volatile values around an expression that reads them.
-func (f *frame) encloseValue(e plan.Expr) plan.Expr {
-	for _, once := range slices.Backward(f.values) {
+// encloseValue defines the volatile values around an expression that reads them.
+func (l *locals) encloseValue(e plan.Expr) plan.Expr {
+	for _, once := range slices.Backward(l.values) {
 		e = functions.Let(once.Column, once.Expr, e)
 	}
 	return e
@@ -84,11 +93,11 @@ func (f *frame) encloseValue(e plan.Expr) plan.Expr {
 
 func (b *Binder) variable(name string, span diag.Span) *variable {
 	var known []string
-	for f := b.frame; f != nil; f = f.outer {
-		if v := f.variables[name]; v != nil {
+	for l := b.locals; l != nil; l = l.outer {
+		if v := l.variables[name]; v != nil {
 			return v
 		}
-		if f.script {
+		if l.script {
 			if v := b.scriptVariable(name, span); v != nil {
 				return v
 			}
@@ -97,7 +106,7 @@ func (b *Binder) variable(name string, span diag.Span) *variable {
 			}
 			known = slices.AppendSeq(known, maps.Keys(b.script.variables))
 		}
-		known = slices.AppendSeq(known, maps.Keys(f.variables))
+		known = slices.AppendSeq(known, maps.Keys(l.variables))
 	}
 	unresolved(span, "variable", name, slices.Sorted(slices.Values(known)))
 	return nil
@@ -111,9 +120,7 @@ func (b *Binder) variableValue(e *ast.Variable) plan.Expr {
 	if v.value == nil {
 		fail(e.Span, "%s is not a single value", e.Name)
 	}
-	for range plan.Terms(v.value) {
-		b.spend(e.Span)
-	}
+	b.grow(e.Span, sizeOf(v.value))
 	return v.value
 }
 
@@ -133,7 +140,7 @@ func (b *Binder) argument(declared *ast.Parameter, e ast.Expr, sc *scope) *varia
 	case declared != nil && declared.Function:
 		return &variable{function: b.functionArgument(declared, e, sc)}
 	}
-	return &variable{value: b.asDeclared(declared, b.expr(e, sc), e.Pos())}
+	return &variable{value: b.ofDeclaredType(declared, b.expr(e, sc), e.Pos())}
 }
 
 func (b *Binder) isTable(e ast.Expr) bool {
@@ -144,11 +151,11 @@ func (b *Binder) isTable(e ast.Expr) bool {
 	return isQuery
 }
 
-func (b *Binder) asDeclared(declared *ast.Parameter, value plan.Expr, span diag.Span) plan.Expr {
+func (b *Binder) ofDeclaredType(declared *ast.Parameter, value plan.Expr, span diag.Span) plan.Expr {
 	if declared == nil || declared.Type.Type.Kind == "" {
 		return value
 	}
-	return b.coerce(value, b.dataType(declared.Type), span)
+	return b.coerce(value, b.inEdition(declared.Type.Type), span)
 }
 
 func (b *Binder) tableArgument(declared *ast.Parameter, e ast.Expr, sc *scope) plan.Node {
@@ -177,7 +184,7 @@ func (b *Binder) tableArgument(declared *ast.Parameter, e ast.Expr, sc *scope) p
 	}
 	project := &plan.Project{Input: rows}
 	for i, column := range declared.Columns {
-		value := b.asDeclared(&ast.Parameter{Type: column.Type}, output[i].Ref(), e.Pos())
+		value := b.ofDeclaredType(&ast.Parameter{Type: column.Type}, output[i].Ref(), e.Pos())
 		project.Items = append(project.Items, plan.Assignment{Column: b.ids.New(column.Name.Name, value.Type()), Expr: value})
 	}
 	return project
@@ -185,7 +192,12 @@ func (b *Binder) tableArgument(declared *ast.Parameter, e ast.Expr, sc *scope) p
 
 // functionArgument binds a function that is passed by name, as a variable, or as FUNCTION (@x) AS ….
 func (b *Binder) functionArgument(declared *ast.Parameter, e ast.Expr, sc *scope) func(diag.Span, []plan.Expr) plan.Expr {
+	home, project, expanding := b.locals, b.project, slices.Clone(b.expanding)
 	apply := func(args []plan.Expr) plan.Expr {
+		b.grow(e.Pos(), expansionCost)
+		defer b.moveTo(&locals{outer: home}, project)()
+		defer func(callee []string) { b.expanding = callee }(b.expanding)
+		b.expanding = expanding
 		switch e := e.(type) {
 		case *ast.Variable:
 			return b.callBound(ast.Name{Span: e.Span, Name: e.Name}, args)
@@ -193,12 +205,10 @@ func (b *Binder) functionArgument(declared *ast.Parameter, e ast.Expr, sc *scope
 			return b.callBound(ast.Name{Span: e.Span, Name: e.Parts[len(e.Parts)-1].Name}, args)
 		case *ast.Lambda:
 			checkArity(e.Span, declared.Name.Name, len(args), len(e.Params))
-			body := b.nested(e.Span)
-			body.frame = &frame{outer: b.frame}
 			for i, param := range e.Params {
-				body.frame.define(b, param.Name, &variable{value: args[i]})
+				b.locals.define(b, param.Name, &variable{value: args[i]})
 			}
-			return body.frame.encloseValue(body.expr(e.Body, sc))
+			return b.locals.encloseValue(b.expr(e.Body, sc))
 		}
 		fail(e.Pos(), "%s needs a function", declared.Name.Name)
 		return nil
@@ -207,14 +217,14 @@ func (b *Binder) functionArgument(declared *ast.Parameter, e ast.Expr, sc *scope
 		checkArity(span, declared.Name.Name, len(declared.Arguments), len(args))
 		args = slices.Clone(args)
 		for i, t := range declared.Arguments {
-			args[i] = b.coerce(args[i], b.dataType(t), span)
+			args[i] = b.coerce(args[i], b.inEdition(t.Type), span)
 		}
-		return b.asDeclared(declared, apply(args), span)
+		return b.ofDeclaredType(declared, apply(args), span)
 	}
 }
 
 func checkArity(span diag.Span, name string, takes, given int) {
 	if takes != given {
-		fail(span, "%s takes %d arguments, not %d", name, takes, given)
+		fail(span, "%s takes %s, not %d", name, counted(takes, "argument"), given)
 	}
 }

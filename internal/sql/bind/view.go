@@ -67,10 +67,11 @@ func (b *Binder) expand(span diag.Span, what, project string, bind func()) {
 
 // view binds a view's query in place.
 func (b *Binder) view(span diag.Span, view *schema.Table) (node plan.Node) {
-	if n := len(view.View.Parameters); n > 0 {
-		fail(span, "view %s takes %s", view.FullName(), counted(n, "argument"))
+	if view.View.Signature != "" {
+		fail(span, "view %s takes arguments: %s", view.FullName(), view.View.Signature)
 	}
 	b.expand(span, "view "+view.FullName(), view.Project, func() {
+		defer b.moveTo(&locals{}, view.Project)()
 		query, err := parser.Query(view.View.Query)
 		check(span, err)
 		node = b.asDeclared(span, b.query(query, nil), view)

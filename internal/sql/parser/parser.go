@@ -7,7 +7,6 @@ package parser
 import (
 	"github.com/windrow-project/windrow/internal/sql/ast"
 	"github.com/windrow-project/windrow/internal/sql/diag"
-	"github.com/windrow-project/windrow/internal/sql/types"
 )
 
 const (
@@ -29,16 +28,6 @@ func Query(text string) (*ast.Query, error) { return parseAll(text, (*parser).qu
 
 // Expr reads one expression, such as a column's default.
 func Expr(text string) (ast.Expr, error) { return parseAll(text, (*parser).expr) }
-
-// Type reads a type, or a list such as "a INT, b STRING" as a struct.
-func Type(text string) (types.Type, error) {
-	return parseAll(text, func(p *parser) types.Type {
-		if next := p.peek(); next.kind == tokenWord || next.key == ":" {
-			return types.Struct(p.structFields()...)
-		}
-		return p.dataType().Type
-	})
-}
 
 // Survey reads as much as it can of a script whose parameters are unfilled: a ${name} may stand for
 // a name, a part of one or a value, and after an error reading goes on at the next statement.

@@ -1,6 +1,10 @@
 package parser
 
-import "github.com/windrow-project/windrow/internal/sql/ast"
+import (
+	"strings"
+
+	"github.com/windrow-project/windrow/internal/sql/ast"
+)
 
 func (p *parser) startsQuery() bool {
 	return p.at("SELECT") || p.at("WITH") || p.at("FROM") || p.at("VALUES", "(")
@@ -157,6 +161,7 @@ func (p *parser) selectFrom(start int, source ast.Table) *ast.Select {
 	s := &ast.Select{}
 	filtered := source != nil && p.filters(s) // FROM t WHERE … SELECT …
 	p.expect("SELECT")
+	s.MapJoin = strings.Contains(strings.ToUpper(p.src[p.last.End:p.tok.Start]), "MAPJOIN")
 	s.Distinct, s.Items = p.quantifier(), list(p, p.selectItem)
 	p.transform(s)
 	if source != nil {
