@@ -150,7 +150,7 @@ func (b *Binder) completeRows(shape rowShape, input plan.Node, given []plan.Expr
 		if row[i] == nil {
 			row[i] = b.defaultValue(column)
 		}
-		project.Items = append(project.Items, plan.Assignment{Column: b.ids.New(column.Name, column.Type), Expr: constrained(row[i], shape.table, column)})
+		project.Items = append(project.Items, plan.Assignment{Column: b.ids.New(column.Name, column.Type), Expr: row[i]})
 	}
 	return project
 }
@@ -162,15 +162,6 @@ func (b *Binder) defaultValue(column schema.Column) plan.Expr {
 	e, err := parser.Expr(column.Default)
 	check(diag.Span{}, err)
 	return b.storedValue(b.expr(e, nil), column, diag.Span{})
-}
-
-// constrained makes a NULL an error, if the column is NOT NULL.
-func constrained(value plan.Expr, t *schema.Table, column schema.Column) plan.Expr {
-	if !column.NotNull {
-		return value
-	}
-	refusal := functions.Raise(diag.Errorf(diag.InvalidArguments, "column %s of %s cannot be NULL", column.Name, t.FullName()), column.Type)
-	return &plan.Call{Name: "coalesce", Args: []plan.Expr{value, refusal}, Result: column.Type}
 }
 
 func (b *Binder) multiInsert(s *ast.MultiInsert) stmt.Statement {

@@ -107,7 +107,7 @@ func (b *Binder) newValues(t *schema.Table, set []ast.SetColumn, sc *scope) map[
 		if values[i] != nil {
 			fail(name.Span, "column %s is set twice", name.Name)
 		}
-		values[i] = constrained(b.storedValue(b.expr(item.Value, sc), t.Columns[i], item.Value.Pos()), t, t.Columns[i])
+		values[i] = b.storedValue(b.expr(item.Value, sc), t.Columns[i], item.Value.Pos())
 	}
 	return values
 }

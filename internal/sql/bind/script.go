@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"maps"
+
 	"github.com/windrow-project/windrow/internal/sql/ast"
 	"github.com/windrow-project/windrow/internal/sql/diag"
 	"github.com/windrow-project/windrow/internal/sql/optimize"
@@ -24,6 +26,13 @@ type Script struct {
 // NewScript returns the state of a script that has not begun.
 func NewScript() *Script {
 	return &Script{variables: map[string]*scriptVariable{}, functions: map[string]*ast.CreateSQLFunction{}, written: map[string]int{}}
+}
+
+// Clone returns a copy from which a run of statements can be tried again.
+func (s *Script) Clone() *Script {
+	clone := *s
+	clone.variables, clone.functions, clone.written = maps.Clone(s.variables), maps.Clone(s.functions), maps.Clone(s.written)
+	return &clone
 }
 
 func (s *Script) begin(statement ast.Statement) {

@@ -14,7 +14,7 @@ const (
 
 func controlOperators() []*Function {
 	return []*Function{
-		operator(raiseCall, "Fails with the message, as a broken constraint does.",
+		operator(raiseCall, "Fails with the message, as a MERGE does that would change a row twice.",
 			as("message STRING -> ANY", "CAST(error($1) AS $T)")).fallible(),
 		operator(letCall, "Computes a value once, for a SQL function that may use it many times.",
 			as("value ANY, body ANY -> ANY", "invoke($2, $1)")),
