@@ -61,7 +61,7 @@ func diagnose(kind, message string) *diag.Error {
 		failure.Code = diag.Overflow
 	case "Conversion":
 		failure.Code = diag.IllegalCast
-		if mentions("out of range", "overflow") {
+		if mentions("out of range", "overflow", "to decimal(") {
 			failure.Code = diag.Overflow
 		}
 	case "Invalid Input":

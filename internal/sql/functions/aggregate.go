@@ -1,7 +1,9 @@
 package functions
 
 import (
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/windrow-project/windrow/internal/sql/diag"
@@ -43,9 +45,9 @@ func aggregateFunctions() []*Function {
 		pair("covar_pop", "covar_pop{$1, $2}", "The covariance of a population."),
 		pair("covar_samp", "covar_samp{$1, $2}", "The covariance of a sample."),
 		pair("corr", let("corr{$1, $2}", "CASE WHEN isfinite(_x) THEN _x END"), "Pearson's correlation; NULL if either side is constant."),
-		aggregate("wm_concat", "The values joined by a constant separator.", as("separator STRING, x STRING -> STRING", "string_agg{$2, $1}").with(constantAt(0))),
-		aggregate("collect_list", "An array of the values that are not NULL.", as("x T -> ARRAY<T>", "coalesce("+withoutNulls("list{$1}")+", CAST([] AS $T))")),
-		aggregate("collect_set", "An array of the distinct values that are not NULL.", as("x T -> ARRAY<T>", "coalesce("+withoutNulls("list{DISTINCT $1}")+", CAST([] AS $T))")),
+		aggregate("wm_concat", "The values joined by a constant separator.", by("separator STRING, x STRING -> STRING", joinValues).with(constantAt(0))),
+		aggregate("collect_list", "An array of the values that are not NULL.", by("x T -> ARRAY<T>", collect)),
+		aggregate("collect_set", "An array of the distinct values that are not NULL.", by("x T -> ARRAY<T>", collect)),
 		aggregate("map_agg", "A map of the pairs whose key is not NULL.", by("key K, value V -> MAP<K,V>", func(s *site) string {
 			return s.mapOf("list_filter(list{struct_pack(key := $1, value := $2)}, lambda _e: _e.key IS NOT NULL)", s.Result.Key())
 		})).fallible(),
@@ -91,6 +93,9 @@ func ResolveAggregate(call plan.AggCall, env Env) (_ plan.AggCall, err error) {
 		}
 	}
 	call.Distinct = call.Distinct && !slices.Contains([]string{"min", "max", "collect_set"}, call.Name)
+	if call.Distinct && call.Name != "wm_concat" && call.Name != "collect_list" {
+		call.OrderBy = nil // which cannot matter, and DuckDB would refuse
+	}
 	return call, nil
 }
 
@@ -100,7 +105,8 @@ func ResolveAggregate(call plan.AggCall, env Env) (_ plan.AggCall, err error) {
 func DuckDBAggregate(call plan.AggCall, args []string, filter, orderBy, over string, s *settings.Settings) string {
 	at := &site{Call: &plan.Call{Name: call.Name, Args: call.Args, Result: call.Result}, settings: s, operands: slices.Clip(args)}
 	opening, closing := "(", ")"
-	if call.Distinct {
+	distinct := call.Distinct || call.Name == "collect_set"
+	if at.firstSeen = distinct && orderBy != ""; distinct && !at.firstSeen {
 		opening += "DISTINCT "
 	}
 	if orderBy != "" {
@@ -143,7 +149,7 @@ func typeMean(env Env, c *plan.Call) plan.Expr {
 	if t.Is(types.KindDecimal) {
 		return decimalMean(env, c)
 	}
-	if c.Result = types.Double; t.IsFloating() {
+	if c.Result = types.Double; !t.IsInteger() {
 		c.Args[0] = env.convert(c.Args[0], types.Double)
 	}
 	return c
@@ -187,19 +193,34 @@ func constantAt(i int) refinement {
 // shareAt checks that an argument is a constant from 0 to 1, or an array of such.
 func shareAt(i int) refinement {
 	return func(env Env, c *plan.Call) plan.Expr {
-		shares := []plan.Expr{c.Args[i]}
-		if array, ok := c.Args[i].(*plan.Call); ok && array.Name == "array" {
-			shares = array.Args
-		}
-		for _, share := range shares {
-			if p, ok := constant[float64](share); ok && (p < 0 || p > 1) || isNull(share) {
-				refuse(diag.Semantic, "a percentile must be from 0 to 1")
+		for term := range plan.Terms(c.Args[i]) {
+			if call, ok := term.(*plan.Call); ok && call.Name != plan.Cast && call.Name != "array" {
+				refuse(diag.Semantic, "write the percentile as a number, such as 0.25")
+			}
+			if literal, ok := term.(*plan.Literal); ok {
+				if p, err := strconv.ParseFloat(fmt.Sprint(literal.Value), 64); err != nil || p < 0 || p > 1 {
+					refuse(diag.Semantic, "a percentile must be from 0 to 1")
+				}
 			}
 		}
 		return constantAt(i)(env, c)
 	}
 }
 
-func withoutNulls(array string) string {
-	return "list_filter(" + array + ", lambda _e: _e IS NOT NULL)"
+func collect(s *site) string { return "coalesce(" + s.collected(0) + ", CAST([] AS $T))" }
+
+func joinValues(s *site) string {
+	if s.firstSeen {
+		return let(s.collected(1), "CASE WHEN len(_x) > 0 THEN windrow_join(_x, $1) END")
+	}
+	return "string_agg{$2, $1}"
+}
+
+// collected spells the list of an argument's values that are not NULL.
+func (s *site) collected(i int) string {
+	values := "list_filter(list{" + operand(i) + "}, lambda _e: _e IS NOT NULL)"
+	if s.firstSeen {
+		return let(values, distinct("_x", s.Args[i].Type()))
+	}
+	return values
 }

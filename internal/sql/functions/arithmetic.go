@@ -41,6 +41,9 @@ func arithmeticOperators() []*Function {
 func arithmetic(env Env, c *plan.Call) plan.Expr {
 	a, b := c.Args[0].Type(), c.Args[1].Type()
 	common, _ := types.Common(a, b)
+	if common.Is(types.KindNull) {
+		common = types.Bigint
+	}
 	switch {
 	case common.Is(types.KindDecimal):
 		return env.decimalArithmetic(c)
@@ -59,7 +62,7 @@ func arithmetic(env Env, c *plan.Call) plan.Expr {
 func (env Env) decimalArithmetic(c *plan.Call) plan.Expr {
 	c.Args = each(c.Args, func(e plan.Expr) plan.Expr {
 		t := exactType(e)
-		return env.convert(e, types.Decimal(t.Whole()+t.Scale, t.Scale))
+		return env.convert(e, types.Decimal(max(t.Whole()+t.Scale, 1), t.Scale))
 	})
 	a, b := c.Args[0].Type(), c.Args[1].Type()
 	switch c.Name {

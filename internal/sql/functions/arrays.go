@@ -36,9 +36,8 @@ func arrayFunctions() []*Function {
 			as("a ARRAY<T>, x T -> BIGINT", unlessAnyNull([]string{"$1", "$2"}, "CAST(coalesce(list_position($1, $2), 0) AS BIGINT)"))),
 		scalar("slice", "So many elements from a place, counted from 1, or from the end if negative.",
 			by("a ARRAY<T>, start BIGINT, length BIGINT -> ARRAY<T>", slice)).fallible(),
-		scalar("array_distinct", "Each element once, in the order first seen.", by("a ARRAY<T> -> ARRAY<T>", func(s *site) string {
-			return "list_select($1, windrow_first_positions(" + keysOf("$1", s.Result.Elem()) + "))"
-		})),
+		scalar("array_distinct", "Each element once, in the order first seen.",
+			by("a ARRAY<T> -> ARRAY<T>", func(s *site) string { return distinct("$1", s.Result.Elem()) })),
 		scalar("array_union", "The elements of either array, each once, in the order first seen.", rewritten(twoArrays,
 			func(env Env, c *plan.Call) plan.Expr {
 				return env.call("array_distinct", env.call("concat", c.Args...))
@@ -104,8 +103,13 @@ func keysOf(array string, element types.Type) string {
 	return "list_transform(" + array + ", lambda _k: CASE WHEN _k IS NOT NULL THEN create_sort_key(_k, 'ASC NULLS FIRST') END)"
 }
 
+// distinct spells the first occurrences of the elements of an array, which it names twice.
+func distinct(array string, element types.Type) string {
+	return "list_select(" + array + ", windrow_first_positions(" + keysOf(array, element) + "))"
+}
+
 func slice(s *site) string {
-	from := "CASE WHEN $2 >= 0 THEN $2 WHEN $2 >= -len($1) THEN len($1) + $2 + 1 ELSE len($1) + $2 * 0 + 1 END"
+	from := "CASE WHEN abs($2) > len($1) THEN len($1) + 1 WHEN $2 < 0 THEN len($1) + $2 + 1 ELSE $2 END"
 	return s.unless("$2 = 0 OR $3 < 0", let(from, "list_slice($1, _x, _x + CASE WHEN $3 > len($1) THEN len($1) ELSE $3 END - 1)"),
 		diag.InvalidArguments, "SLICE counts from 1, and takes no negative length")
 }

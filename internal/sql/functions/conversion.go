@@ -107,6 +107,9 @@ func (c conversion) number(x string, from, to types.Type) string {
 	case to.Is(types.KindBoolean):
 		return "(" + x + " <> 0)"
 	case from.IsFloating() && to.Is(types.KindDecimal):
+		if from.Is(types.KindFloat) {
+			x = "windrow_parse_double(" + c.text(x, from) + ")"
+		}
 		// DuckDB scales the binary value, which makes 0.1 into 0.100000000000000006.
 		return fmt.Sprintf("%s(%s, %t)", sized("windrow_float_decimal", to), x, c.safe || c.settings.Hive)
 	case to.IsInteger() && from.IsInteger() && to.Bits() < from.Bits() && c.settings.Hive && !c.safe:

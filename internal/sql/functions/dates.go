@@ -49,7 +49,6 @@ func dateFunctions() []*Function {
 			by("end D, start D, unit STRING = 'dd' -> BIGINT", dateDiff).with(unitAt(2))),
 		scalar("datetrunc", "The start of the unit in which a date lies.", by("d D, unit STRING -> D", dateTrunc).with(unitAt(1))),
 		scalar("datepart", "One field of a date.", by("d D, unit STRING -> BIGINT", datePart).with(unitAt(1))),
-		operator("extract", "EXTRACT(unit FROM d) is one field of a date.", rewritten("unit STRING, d ANY -> INT", extract)),
 		scalar("date_add", "The day so many days later.", onWallClock(", days BIGINT -> DATE", "(CAST(@ AS DATE) + CAST($2 AS INTEGER))")...).fallible(),
 		scalar("date_sub", "The day so many days earlier.", onWallClock(", days BIGINT -> DATE", "(CAST(@ AS DATE) - CAST($2 AS INTEGER))")...).fallible(),
 		scalar("add_months", "The day so many months later, as yyyy-mm-dd.",
@@ -63,14 +62,14 @@ func dateFunctions() []*Function {
 			by("end D, start D -> DOUBLE", func(s *site) string {
 				return s.withWallClock("windrow_months_between(@, " + s.wallClock("$2", s.Args[1].Type()) + ")")
 			})),
-		field("year", "year(@)", "The year. Text must be yyyy-mm-dd, with or without hh:mi:ss, or the result is NULL."),
+		field("year", "year(@)", "The year, as is EXTRACT(YEAR FROM d). Text must be yyyy-mm-dd, with or without hh:mi:ss, or the result is NULL."),
 		field("quarter", "quarter(@)", "The quarter, from 1 to 4."),
 		field("month", "month(@)", "The month, from 1 to 12."),
 		field("day, dayofmonth", "day(@)", "The day of the month."),
 		field("dayofyear", "dayofyear(@)", "The day of the year, from 1."),
 		field("weekday", "isodow(@) - 1", "The day of the week, from 0 for Monday to 6 for Sunday."),
 		field("dayofweek", "dayofweek(@) + 1", "The day of the week, from 1 for Sunday to 7 for Saturday."),
-		field("weekofyear", "weekofyear(@)", "The ISO week."),
+		field("weekofyear, week", "weekofyear(@)", "The ISO week."),
 		clockField("hour", "The hour, from 0 to 23. Text may also be hh:mi:ss alone."),
 		clockField("minute", "The minute."),
 		clockField("second", "The second."),
@@ -183,7 +182,7 @@ func dateDiff(s *site) string {
 
 func datePart(s *site) string {
 	part := unitOf(s.Call, 1).part
-	value := s.withWallClock("date_part('" + part + "', @)")
+	value := s.withWallClock("CAST(date_part('" + part + "', @) AS BIGINT)")
 	switch part { // DuckDB counts the seconds in
 	case "millisecond":
 		return "(" + value + " % 1000)"
@@ -191,13 +190,4 @@ func datePart(s *site) string {
 		return "(" + value + " % 1000000)"
 	}
 	return value
-}
-
-func extract(env Env, c *plan.Call) plan.Expr {
-	switch part := unitOf(c, 0).part; part {
-	case "week", "millisecond", "microsecond":
-		return env.convert(env.call("datepart", c.Args[1], c.Args[0]), c.Result)
-	default:
-		return env.call(part, c.Args[1])
-	}
 }

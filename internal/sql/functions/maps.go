@@ -43,7 +43,7 @@ func mapFunctions() []*Function {
 			as("m MAP<K,V>, f (K,V)->U -> MAP<K,U>", "map_from_entries("+fmt.Sprintf(eachEntryAs, "_e.key", applied)+")")),
 		scalar("map_zip_with", "A map from each key of either map to the lambda's result for it and its two values.",
 			by("a MAP<K,T>, b MAP<K,U>, f (K,T,U)->V -> MAP<K,V>", func(s *site) string {
-				keys := "list_select(_x, windrow_first_positions(" + keysOf("_x", s.Result.Key()) + "))"
+				keys := distinct("_x", s.Result.Key())
 				entries := "list_transform(" + keys + ", lambda _e: row(_e, invoke($3, _e, map_extract_value($1, _e), map_extract_value($2, _e))))"
 				return unlessAnyNull([]string{"$1", "$2"}, let("list_concat(map_keys($1), map_keys($2))", "map_from_entries("+entries+")"))
 			})),

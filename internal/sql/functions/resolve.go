@@ -60,6 +60,8 @@ func accumulator(start, element types.Type) types.Type {
 		start = common
 	}
 	switch {
+	case start.IsComplex():
+		start.Fields = each(start.Fields, func(f types.Field) types.Field { return types.Field{Name: f.Name, Type: accumulator(f.Type, element)} })
 	case start.IsInteger():
 		return types.Bigint
 	case start.Is(types.KindDecimal):

@@ -190,12 +190,12 @@ func (m *match) fill(pattern, given types.Type) types.Type {
 		}
 		t, _ := admit(pattern.Kind, types.Null)
 		return t
-	case pattern.Is(kindNumber):
+	case pattern.Is(kindNumber) && !given.Is(types.KindNull):
 		t, _ := admit("N", given)
 		return t
 	case pattern.Is(types.KindDecimal) && !given.Is(types.KindDecimal):
 		return types.DefaultDecimal
-	case pattern.Is(kindAny, types.KindDecimal, types.KindStruct):
+	case pattern.Is(kindAny, kindNumber, types.KindDecimal, types.KindStruct):
 		return given
 	}
 	filled := types.Type{Kind: pattern.Kind}
