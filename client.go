@@ -13,6 +13,8 @@ import (
 type Client interface {
 	// Project describes the project.
 	Project() Project
+	// Tables lists the tables and views of a project or, given "", of the client's own.
+	Tables(ctx context.Context, project string) ([]Table, error)
 
 	// Submit starts an instance, which runs on after ctx ends. A request that is wrong in itself starts nothing.
 	Submit(ctx context.Context, request Request) (*Instance, error)
@@ -33,6 +35,9 @@ type Client interface {
 	Log(ctx context.Context, id LogID) (io.ReadCloser, error)
 	// Record returns an instance's own account of what it did, as JSON, or nil if it keeps none.
 	Record(ctx context.Context, id string) (json.RawMessage, error)
+	// Result hands over the rows that a SQL instance shows, counting its results from 0. It waits for
+	// them, and returns io.EOF if the instance ends without. Each can be read once, until Close.
+	Result(ctx context.Context, id string, index int) (*Rows, error)
 
 	// Close cancels the instances that this process is running, and waits for them.
 	Close() error
@@ -51,6 +56,7 @@ type Request struct {
 	Label string `json:"label,omitempty"` // the timing label, kept with the instance
 	Date  string `json:"date,omitempty"`  // the business date, yyyymmdd; by default yesterday in the project's time zone
 
+	SQL       *SQLJob       `json:"sql,omitempty"`
 	Shard     *ShardJob     `json:"shard,omitempty"`
 	MapReduce *MapReduceJob `json:"mapreduce,omitempty"`
 }

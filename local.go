@@ -10,11 +10,15 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"time"
+
+	"github.com/docker/go-units"
 
 	"github.com/windrow-project/windrow/internal/executor/local"
 	"github.com/windrow-project/windrow/internal/job"
 	"github.com/windrow-project/windrow/internal/mapreduce"
 	"github.com/windrow-project/windrow/internal/sharding"
+	"github.com/windrow-project/windrow/internal/sqlrun"
 	"github.com/windrow-project/windrow/internal/warehouse"
 )
 
@@ -22,6 +26,11 @@ import (
 type Options struct {
 	Home    string // by default $WINDROW_HOME, or else "windrow" in the user's data directory
 	Project string // "default" by default
+	// Memory limits what SQL holds in memory, such as "4GB"; the rest spills to disk. By default it
+	// is $WINDROW_MEMORY, or else 80% of the machine's.
+	Memory string
+	// Now is the clock that SQL, business dates and expiry go by; by default time.Now.
+	Now func() time.Time
 }
 
 // localClient runs jobs in this process.
@@ -30,6 +39,7 @@ type localClient struct {
 	warehouse *warehouse.Warehouse
 	project   *warehouse.Project
 	mapReduce *mapreduce.Service
+	sql       *sqlrun.Runner
 }
 
 // Open opens a home, creating it on first use. Jobs that the client submits run in this process.
@@ -39,18 +49,41 @@ func Open(ctx context.Context, options Options) (Client, error) {
 	if err != nil {
 		return nil, err
 	}
+	memory, err := options.memory()
+	if err != nil {
+		return nil, err
+	}
 	c := &localClient{}
 	if c.warehouse, err = warehouse.Open(ctx, home); err != nil {
 		return nil, err
+	}
+	if options.Now != nil {
+		c.warehouse.Now = options.Now
 	}
 	if c.project, err = c.warehouse.Project(ctx, cmp.Or(options.Project, warehouse.DefaultProject)); err != nil {
 		return nil, errors.Join(err, c.warehouse.Close())
 	}
 	handlers := local.Executor{}
+	c.sql = sqlrun.New(c.warehouse, memory)
+	c.sql.Register(handlers)
 	sharding.Register(handlers)
 	c.mapReduce = mapreduce.Register(handlers)
 	c.Manager = job.NewManager(c.warehouse.Catalog, filepath.Join(c.warehouse.Home, "jobs"), c.project.Name, handlers)
 	return c, nil
+}
+
+// memory returns the limit in bytes, or zero for the default.
+func (o Options) memory() (int64, error) {
+	const least = 32 << 20 // below which the engine cannot read a file
+	text := cmp.Or(o.Memory, os.Getenv("WINDROW_MEMORY"))
+	if text == "" {
+		return 0, nil
+	}
+	limit, err := units.RAMInBytes(text)
+	if err != nil || limit < least {
+		return 0, fmt.Errorf("the memory limit cannot be %q: it accepts a size of 32MB or more, such as 4GB", text)
+	}
+	return limit, nil
 }
 
 func (o Options) home() (string, error) {
@@ -84,5 +117,5 @@ func (c *localClient) Record(ctx context.Context, id string) (json.RawMessage, e
 
 func (c *localClient) Close() error {
 	c.Manager.Close()
-	return c.warehouse.Close()
+	return errors.Join(c.sql.Close(), c.warehouse.Close())
 }

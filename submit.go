@@ -23,6 +23,8 @@ type work struct {
 // prepare checks a request's job. Whatever it fills in, such as a working directory, is kept for reruns.
 func (c *localClient) prepare(r *Request) (work, error) {
 	switch {
+	case r.SQL != nil:
+		return c.prepareSQL(r), nil
 	case r.Shard != nil:
 		return prepareShards(r)
 	case r.MapReduce != nil:
@@ -37,7 +39,7 @@ func (c *localClient) Submit(ctx context.Context, request Request) (*Instance, e
 
 func (c *localClient) submit(ctx context.Context, request Request, rerunOf string) (*Instance, error) {
 	if request.Date == "" {
-		year, month, day := time.Now().In(c.project.TimeZone).Date()
+		year, month, day := c.warehouse.Now().In(c.project.TimeZone).Date()
 		request.Date = time.Date(year, month, day-1, 0, 0, 0, 0, time.UTC).Format(dateLayout)
 	} else if _, err := time.Parse(dateLayout, request.Date); err != nil {
 		return nil, fmt.Errorf("the business date %q is not a date written yyyymmdd, such as 20250107", request.Date)

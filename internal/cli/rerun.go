@@ -8,6 +8,7 @@ import (
 
 func (a *app) rerunCommand() *cobra.Command {
 	var options windrow.RerunOptions
+	var output rowOutput
 	cmd := &cobra.Command{
 		Use:   "rerun (ID | last)",
 		Short: "Run a finished instance again, with the same business date",
@@ -23,12 +24,13 @@ func (a *app) rerunCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			status, err := a.follow(cmd.Context(), instance, nil)
+			status, err := a.follow(cmd.Context(), instance, output.printer(cmd.Context()))
 			printCounters(a.stderr, status.Counters)
 			return err
 		},
 	}
 	cmd.Flags().BoolVar(&options.FailedOnly, "failed", false, "run only the shards that did not succeed")
+	output.flags(cmd)
 	labelFlag(cmd, &options.Label)
 	return cmd
 }

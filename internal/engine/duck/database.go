@@ -4,7 +4,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -43,8 +42,9 @@ func openDatabase(options Options, reach []string) *database {
 
 func (db *database) open() error {
 	spill := ""
-	if dir := db.options.SpillDir; dir != "" {
-		if err := os.MkdirAll(dir, 0o700); err != nil {
+	if db.options.SpillDir != nil {
+		dir, err := db.options.SpillDir()
+		if err != nil {
 			return err
 		}
 		spill = filepath.Join(dir, rand.Text()) // DuckDB makes and removes it, and cannot share it

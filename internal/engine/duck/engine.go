@@ -20,8 +20,9 @@ const FunctionPrefix = "windrow_"
 type Options struct {
 	// MemoryLimit is in bytes, for all projects together. Zero means 80% of the machine's.
 	MemoryLimit int64
-	// SpillDir receives what does not fit in memory. It is made when first needed.
-	SpillDir string
+	// SpillDir returns an existing folder for what does not fit in memory. It is called whenever a
+	// database opens. If it is nil, such a query fails.
+	SpillDir func() (string, error)
 	// Reach lists the folders that every query may use.
 	Reach []string
 	// Register adds a function to a database. It is called once for each name with FunctionPrefix
@@ -74,12 +75,12 @@ func (e *Engine) Exec(ctx context.Context, q Query) (int64, error) {
 	return written, s.explain(err)
 }
 
-// Close frees the databases. No query may be running. A process that is about to exit can skip it.
+// Close frees each database, as soon as its last query has ended.
 func (e *Engine) Close() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for _, db := range e.databases {
-		db.close()
+		db.retire()
 	}
 	clear(e.databases)
 }

@@ -156,7 +156,7 @@ func TestSpill(t *testing.T) {
 	if _, err := newEngine(t, Options{MemoryLimit: 48 << 20}).Exec(t.Context(), sort); err == nil || !strings.Contains(err.Error(), "out of memory") {
 		t.Errorf("with nowhere to spill: got %v", err)
 	}
-	if got := one(t, newEngine(t, Options{MemoryLimit: 48 << 20, SpillDir: t.TempDir()}), sort); got != int64(6000000) {
+	if got := one(t, newEngine(t, Options{MemoryLimit: 48 << 20, SpillDir: func() (string, error) { return t.TempDir(), nil }}), sort); got != int64(6000000) {
 		t.Errorf("got %v", got)
 	}
 }

@@ -1,0 +1,39 @@
+package sqlrun
+
+import (
+	"context"
+	"slices"
+
+	"github.com/windrow-project/windrow/internal/sql/schema"
+	"github.com/windrow-project/windrow/internal/warehouse"
+)
+
+// snapshotCatalog shows the binder a snapshot, for the length of one statement.
+type snapshotCatalog struct {
+	ctx      context.Context
+	snapshot *warehouse.Snapshot
+}
+
+func (c snapshotCatalog) Table(project, name string) (*schema.Table, error) {
+	return c.snapshot.Table(c.ctx, project, name)
+}
+
+func (c snapshotCatalog) TableNames(project string) ([]string, error) {
+	return c.snapshot.TableNames(c.ctx, project)
+}
+
+func (c snapshotCatalog) Function(project, name string) (*schema.Function, error) {
+	return c.snapshot.Function(c.ctx, project, name)
+}
+
+func (c snapshotCatalog) MaxPartition(table *schema.Table) (string, bool, error) {
+	value, err := c.snapshot.MaxPartition(c.ctx, table)
+	return value, value != "", err
+}
+
+func (c snapshotCatalog) PartitionExists(table *schema.Table, values []string) (bool, error) {
+	all, err := c.snapshot.PartitionValues(c.ctx, table)
+	return slices.ContainsFunc(all, func(partition []string) bool {
+		return len(values) <= len(partition) && slices.Equal(partition[:len(values)], values)
+	}), err
+}

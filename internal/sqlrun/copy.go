@@ -1,0 +1,142 @@
+package sqlrun
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/windrow-project/windrow/internal/engine/duck"
+	"github.com/windrow-project/windrow/internal/executor"
+	"github.com/windrow-project/windrow/internal/job"
+	"github.com/windrow-project/windrow/internal/job/status"
+	"github.com/windrow-project/windrow/internal/sql/ducksql"
+	"github.com/windrow-project/windrow/internal/sql/emit"
+	"github.com/windrow-project/windrow/internal/sql/plan"
+	"github.com/windrow-project/windrow/internal/sql/value"
+)
+
+// CopyKind is the kind of stage in which each worker's Spec is a Copy, and its result a list of Files.
+const CopyKind = "sql.copy"
+
+// Copy is the work of one attempt, as plain data: to write a query's rows as Parquet.
+type Copy struct {
+	Query duck.Query `json:"query"`
+	// Path is unused so far. It becomes the file or, with SplitBy, a folder of them.
+	Path    string   `json:"path"`
+	Options []string `json:"options,omitempty"` // further ones for the engine's COPY
+	// SplitBy names text columns. They are not written: each of their values gets its own files.
+	SplitBy []string  `json:"split_by,omitempty"`
+	Input   status.IO `json:"input"` // as far as it is known beforehand
+}
+
+// File is a file that a Copy wrote.
+type File struct {
+	Path   string   `json:"path"`
+	Rows   int64    `json:"rows"`
+	Bytes  int64    `json:"bytes"`
+	Values []string `json:"values,omitempty"` // of the SplitBy columns
+}
+
+// FilesOf decodes the result of a worker of CopyKind.
+func FilesOf(result json.RawMessage) (files []File, err error) {
+	err = json.Unmarshal(result, &files)
+	return files, err
+}
+
+// Run writes the files. Without SplitBy there is exactly one, even for no rows.
+func (c Copy) Run(ctx context.Context, engine *duck.Engine) ([]File, error) {
+	options := append([]string{"FORMAT parquet"}, c.Options...)
+	if len(c.SplitBy) > 0 {
+		// Without Hive's pattern, no value becomes part of a path.
+		options = append(options, "PARTITION_BY ("+identifiers(c.SplitBy)+")", "HIVE_FILE_PATTERN false", "RETURN_STATS")
+	}
+	q := c.Query
+	q.SQL = fmt.Sprintf("COPY (%s) TO %s (%s)", q.SQL, ducksql.Quote(c.Path), strings.Join(options, ", "))
+	if len(c.SplitBy) > 0 {
+		return c.runSplit(ctx, engine, q)
+	}
+	rows, err := engine.Exec(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	info, err := os.Stat(c.Path)
+	if err != nil {
+		return nil, err
+	}
+	return []File{{Path: c.Path, Rows: rows, Bytes: info.Size()}}, nil
+}
+
+func (c Copy) runSplit(ctx context.Context, engine *duck.Engine, q duck.Query) ([]File, error) {
+	q.SQL = "WITH written AS (" + q.SQL + ") SELECT filename, count, file_size_bytes, partition_keys FROM written"
+	rows, err := engine.All(ctx, q)
+	files := make([]File, len(rows))
+	for i, row := range rows {
+		files[i] = File{Path: row[0].(string), Rows: row[1].(int64), Bytes: row[2].(int64)}
+		keys := map[any]any{}
+		for _, entry := range row[3].(value.Map) {
+			keys[entry.Key] = entry.Value
+		}
+		for _, name := range c.SplitBy {
+			files[i].Values = append(files[i].Values, keys[name].(string))
+		}
+	}
+	return files, err
+}
+
+func identifiers(names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = ducksql.Ident(name)
+	}
+	return strings.Join(quoted, ", ")
+}
+
+func (r *Runner) handleCopy(ctx context.Context, attempt executor.Attempt, reporter *executor.Reporter) (any, error) {
+	var c Copy
+	if err := attempt.Decode(nil, &c); err != nil {
+		return nil, err
+	}
+	if attempt.Number > 0 { // an earlier attempt may have left something there
+		c.Path = fmt.Sprintf("%s.%d", c.Path, attempt.Number)
+	}
+	c.Query.Progress = reporter.SetFraction
+	files, err := c.Run(ctx, r.Engine)
+	if duck.IsDataError(err) {
+		return nil, executor.Permanent(err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	total := c.Input
+	for _, f := range files {
+		total = total.Plus(status.IO{RecordsOut: f.Rows, BytesOut: f.Bytes})
+	}
+	reporter.SetIO(total)
+	return files, nil
+}
+
+// A destination makes the Copy for a query whose columns are c0, c1, …, given an unused path.
+type destination func(q duck.Query, path string) Copy
+
+// finalStage is a stage of one worker that sends the rows of a resolved plan to their destination.
+func (t *transaction) finalStage(name string, n plan.Node, to destination, needs ...string) job.Stage {
+	c := to(t.engineQuery(emit.Query(n, &t.settings)), t.snapshot.StagePath())
+	c.Input = inputOf(n)
+	return job.Stage{Name: name, Needs: needs, Kind: CopyKind, Workers: []job.Worker{{Spec: c}}}
+}
+
+// inputOf adds up the table files that a resolved plan reads.
+func inputOf(n plan.Node) (total status.IO) {
+	for node := range plan.Nodes(n) {
+		if scan, ok := node.(*plan.Scan); ok {
+			for _, partition := range scan.Partitions {
+				for _, f := range partition.Files {
+					total = total.Plus(status.IO{RecordsIn: f.Rows, BytesIn: f.Bytes})
+				}
+			}
+		}
+	}
+	return total
+}

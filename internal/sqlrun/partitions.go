@@ -1,0 +1,84 @@
+package sqlrun
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/windrow-project/windrow/internal/engine/duck"
+	"github.com/windrow-project/windrow/internal/sql/ducksql"
+	"github.com/windrow-project/windrow/internal/sql/emit"
+	"github.com/windrow-project/windrow/internal/sql/plan"
+	"github.com/windrow-project/windrow/internal/sql/schema"
+)
+
+// chosen returns the values of the partitions that a scan resolves to, without looking at their files.
+func (t *transaction) chosen(ctx context.Context, scan *plan.Scan) ([][]string, error) {
+	values, err := t.snapshot.PartitionValues(ctx, scan.Table)
+	if err != nil {
+		return nil, err
+	}
+	return t.matching(ctx, t.engineQuery(""), scan.Table, t.overPartitions(scan, scan.Filter), values)
+}
+
+// evaluate returns, for each of some partitions, the values of expressions that read only a scan's
+// partition columns. It costs one small query, however many there are of either.
+func (t *transaction) evaluate(ctx context.Context, scan *plan.Scan, partitions [][]string, exprs ...plan.Expr) ([][]any, error) {
+	if len(partitions) == 0 {
+		return nil, nil
+	}
+	spelt := make([]string, len(exprs))
+	for i, e := range exprs {
+		spelt[i] = t.overPartitions(scan, e)
+	}
+	return t.Engine.All(ctx, t.engineQuery(selectFromPartitions(scan.Table, partitions, spelt...)))
+}
+
+// Matching returns those of a table's partitions that meet the Filter of a warehouse.Read.
+func (r *Runner) Matching(ctx context.Context, table *schema.Table, filter string, partitions [][]string) ([][]string, error) {
+	return r.matching(ctx, duck.Query{Project: table.Project}, table, filter, partitions)
+}
+
+func (r *Runner) matching(ctx context.Context, q duck.Query, table *schema.Table, filter string, partitions [][]string) ([][]string, error) {
+	if filter == "" || len(partitions) == 0 {
+		return partitions, nil
+	}
+	q.SQL = selectFromPartitions(table, partitions, filter)
+	verdicts, err := r.Engine.All(ctx, q)
+	var kept [][]string
+	for i, verdict := range verdicts {
+		if verdict[0] == true {
+			kept = append(kept, partitions[i])
+		}
+	}
+	return kept, err
+}
+
+// overPartitions spells an expression for selectFromPartitions, and a nil one as nothing.
+func (t *transaction) overPartitions(scan *plan.Scan, e plan.Expr) string {
+	if e == nil {
+		return ""
+	}
+	levels := make([]plan.Column, len(scan.Table.PartitionColumns))
+	for _, c := range scan.Columns {
+		if c.Partition {
+			levels[c.Index] = c.Column
+		}
+	}
+	return emit.Expr(e, levels, &t.settings)
+}
+
+// selectFromPartitions is a query with a row for each partition, in order. Their levels are c0, c1, ….
+func selectFromPartitions(t *schema.Table, partitions [][]string, exprs ...string) string {
+	// One string for each level is parsed far faster than a row for each partition.
+	const separator = "\x01" // which no partition value may hold
+	levels, values := make([]string, len(t.PartitionColumns)), make([]string, len(partitions))
+	for i, c := range t.PartitionColumns {
+		for j, partition := range partitions {
+			values[j] = partition[i]
+		}
+		levels[i] = fmt.Sprintf("CAST(unnest(string_split(%s, '%s')) AS %s) AS c%d",
+			ducksql.Quote(strings.Join(values, separator)), separator, ducksql.Type(c.Type), i)
+	}
+	return "SELECT " + strings.Join(exprs, ", ") + " FROM (SELECT " + strings.Join(levels, ", ") + ")"
+}

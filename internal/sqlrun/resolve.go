@@ -1,0 +1,90 @@
+package sqlrun
+
+import (
+	"context"
+	"slices"
+
+	"github.com/windrow-project/windrow/internal/engine/duck"
+	"github.com/windrow-project/windrow/internal/sql/diag"
+	"github.com/windrow-project/windrow/internal/sql/optimize"
+	"github.com/windrow-project/windrow/internal/sql/plan"
+	"github.com/windrow-project/windrow/internal/sql/schema"
+	"github.com/windrow-project/windrow/internal/warehouse"
+)
+
+// prepare optimises a plan and resolves each of its scans against the snapshot.
+func (t *transaction) prepare(ctx context.Context, n plan.Node) (plan.Node, error) {
+	t.Engine.Warm(t.project.Name)
+	n = optimize.Rewrite(n, t.ids)
+	for node := range plan.Nodes(n) {
+		scan, ok := node.(*plan.Scan)
+		if !ok {
+			continue
+		}
+		if scan.Filter == nil && len(scan.Table.PartitionColumns) > 0 && !t.settings.AllowFullScan {
+			refusal := diag.Errorf(diag.Semantic, "table %s would be scanned in full", scan.Table.FullName())
+			refusal.Hint = "add a condition on its partitions, or set odps.sql.allow.fullscan=true"
+			return nil, refusal
+		}
+		t.addReach(scan.Table)
+	}
+	var err error
+	var resolve func(plan.Node) plan.Node
+	resolve = func(n plan.Node) plan.Node {
+		scan, ok := n.(*plan.Scan)
+		if !ok || err != nil {
+			return plan.MapChildren(n, resolve)
+		}
+		resolved := *scan
+		resolved.Partitions, err = t.read(ctx, scan)
+		return &resolved
+	}
+	n = resolve(n)
+	return n, err
+}
+
+// read returns the partitions that a scan resolves to, and notes that the transaction depends on them.
+func (t *transaction) read(ctx context.Context, scan *plan.Scan) ([]schema.Partition, error) {
+	filter := t.overPartitions(scan, scan.Filter)
+	for _, read := range t.reads {
+		if read.Table.ID == scan.Table.ID && read.Filter == filter {
+			return read.Partitions, nil
+		}
+	}
+	values, err := t.chosen(ctx, scan)
+	if err != nil {
+		return nil, err
+	}
+	partitions, err := t.snapshot.Partitions(ctx, scan.Table, values)
+	t.reads = append(t.reads, warehouse.Read{Table: scan.Table, Filter: filter, Partitions: partitions})
+	return partitions, err
+}
+
+// addReach lets the transaction's queries read a table's files.
+func (t *transaction) addReach(table *schema.Table) {
+	dir := t.Warehouse.DataDir(table.Project)
+	if table.External != nil {
+		dir = table.External.Location
+	}
+	if !slices.Contains(t.reach, dir) {
+		t.reach = append(t.reach, dir)
+	}
+}
+
+// engineQuery is sql with the transaction's reach. The project's own tables are always in it, since
+// to widen a reach later costs a new database.
+func (t *transaction) engineQuery(sql string) duck.Query {
+	return duck.Query{Project: t.project.Name, SQL: sql, Reach: append(slices.Clip(t.reach), t.Warehouse.DataDir(t.project.Name))}
+}
+
+// recheck fails with a conflict if an external table's files have changed since n was resolved.
+func (t *transaction) recheck(ctx context.Context, n plan.Node) error {
+	for node := range plan.Nodes(n) {
+		if scan, ok := node.(*plan.Scan); ok && scan.Table.External != nil {
+			if err := t.snapshot.Recheck(ctx, scan.Table, scan.Partitions); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,141 @@
+package sqlrun
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/windrow-project/windrow/internal/engine/duck"
+	"github.com/windrow-project/windrow/internal/sql/ducksql"
+	"github.com/windrow-project/windrow/internal/sql/emit"
+	"github.com/windrow-project/windrow/internal/sql/plan"
+	"github.com/windrow-project/windrow/internal/sql/types"
+)
+
+// Result is what one statement shows. A query's rows wait in a file, so that a query that fails
+// shows none, and a slow reader holds up neither the script nor a snapshot.
+type Result struct {
+	Columns []types.Field
+	// Lines says that the one column holds lines of text, which read best with no table around them.
+	Lines bool
+
+	rows [][]any // of a listing, which needs no engine
+
+	path    string
+	engine  *duck.Engine
+	project string
+	zone    *time.Location
+}
+
+func columnsOf(n plan.Node) []types.Field {
+	var columns []types.Field
+	for _, c := range n.Output() {
+		columns = append(columns, types.Field{Name: c.Name, Type: c.Type})
+	}
+	return columns
+}
+
+// copy is the destination of a query's rows.
+func (r *Result) copy(q duck.Query, path string) Copy {
+	q.SQL = r.converting("("+q.SQL+")", storable)
+	// The file is read once, soon, so to write it quickly matters more than its size.
+	return Copy{Query: q, Path: path, Options: []string{"COMPRESSION lz4_raw", "DICTIONARY_SIZE_LIMIT 0"}}
+}
+
+func (r *Result) query() duck.Query {
+	file, ids := &plan.Files{Paths: []string{r.path}}, &plan.IDs{}
+	for _, c := range r.Columns {
+		file.Columns = append(file.Columns, ids.New(c.Name, c.Type))
+	}
+	return duck.Query{Project: r.project, SQL: r.converting("("+emit.Query(file, nil)+")", func(t types.Type) types.Type { return t })}
+}
+
+// converting selects every column, converting those that Parquet cannot hold as they are.
+func (r *Result) converting(from string, to func(types.Type) types.Type) string {
+	items := make([]string, len(r.Columns))
+	for i, c := range r.Columns {
+		items[i] = fmt.Sprint("c", i)
+		if !storable(c.Type).Equal(c.Type) {
+			items[i] = fmt.Sprintf("CAST(c%d AS %s) AS c%[1]d", i, ducksql.Type(to(c.Type)))
+		}
+	}
+	return "SELECT " + strings.Join(items, ", ") + " FROM " + from
+}
+
+// storable replaces each INTERVAL with text, since Parquet's has no sign and no microseconds.
+func storable(t types.Type) types.Type {
+	if t.Is(types.KindInterval) {
+		return types.String
+	}
+	fields := t.Fields
+	t.Fields = nil
+	for _, f := range fields {
+		t.Fields = append(t.Fields, types.Field{Name: f.Name, Type: storable(f.Type)})
+	}
+	return t
+}
+
+// publish moves a result out of its transaction, to where it can be read.
+func (s *script) publish(r *Result) error {
+	if r.path != "" {
+		kept := filepath.Join(s.scratchDir, fmt.Sprintf("%s-%d.parquet", s.run.ID(), s.shown))
+		if err := os.Rename(r.path, kept); err != nil {
+			return err
+		}
+		r.path = kept
+	}
+	s.shelf.put(resultID{s.run.ID(), s.shown}, r)
+	s.shown++
+	return nil
+}
+
+// TakeResult hands over a result of an instance, counting from 0, once there is one. It returns nil
+// if ctx has ended and there is none.
+func (r *Runner) TakeResult(ctx context.Context, instance string, index int) *Result {
+	for {
+		ended := ctx.Err() != nil
+		result, changed := r.shelf.take(resultID{instance, index})
+		if result != nil || ended {
+			return result
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+	}
+}
+
+type resultID struct {
+	instance string
+	index    int
+}
+
+// A shelf holds the results that no one has taken yet.
+type shelf struct {
+	mu      sync.Mutex
+	results map[resultID]*Result
+	changed chan struct{} // closed and replaced at each put
+}
+
+func newShelf() *shelf {
+	return &shelf{results: map[resultID]*Result{}, changed: make(chan struct{})}
+}
+
+func (s *shelf) put(id resultID, r *Result) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.results[id] = r
+	close(s.changed)
+	s.changed = make(chan struct{})
+}
+
+func (s *shelf) take(id resultID) (*Result, <-chan struct{}) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	defer delete(s.results, id)
+	return s.results[id], s.changed
+}

@@ -1,0 +1,154 @@
+package sqlrun
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/windrow-project/windrow/internal/job/status"
+	"github.com/windrow-project/windrow/internal/sql/ast"
+	"github.com/windrow-project/windrow/internal/sql/bind"
+	"github.com/windrow-project/windrow/internal/sql/diag"
+	"github.com/windrow-project/windrow/internal/sql/plan"
+	"github.com/windrow-project/windrow/internal/sql/stmt"
+	"github.com/windrow-project/windrow/internal/warehouse"
+)
+
+// A transaction is one try at statements that read one snapshot and commit together. That is one
+// statement or, in script mode, all from the first that writes rows.
+type transaction struct {
+	*script
+	snapshot *warehouse.Snapshot
+	ids      *plan.IDs // of the statement being run
+	reach    []string  // the folders of the tables that it reads
+
+	// What takes effect if it commits.
+	operations []string
+	changes    []warehouse.Change
+	reads      []warehouse.Read
+	results    []*Result
+	notes      []string
+	writesRows bool
+}
+
+// perform returns the statements that come after the transaction.
+func (t *transaction) perform(ctx context.Context, statements []ast.Statement) (_ []ast.Statement, err error) {
+	if t.snapshot, err = t.Warehouse.Snapshot(ctx); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if closeErr := t.snapshot.Close(); closeErr != nil {
+			t.run.Notef(status.Warning, "scratch files were left for a later clean-up: %v", closeErr)
+		}
+	}()
+	for {
+		current := statements[0]
+		branch, err := t.statement(ctx, current)
+		if statements = statements[1:]; len(branch) > 0 {
+			statements = slices.Concat(branch, statements)
+		}
+		last := len(statements) == 0 || !t.settings.ScriptMode || !t.writesRows
+		if err == nil && last {
+			err = t.commit(ctx)
+		}
+		if failure, ok := errors.AsType[*diag.Error](err); ok && foundByCompiling(failure.Code) {
+			failure.At(current.Pos())
+		}
+		if err != nil || last {
+			return statements, err
+		}
+	}
+}
+
+// foundByCompiling reports whether errors of a code carry a position, which run-time ones do not.
+func foundByCompiling(code diag.Code) bool {
+	return code == diag.DDL || strings.HasPrefix(code.Number, "013")
+}
+
+// statement runs one statement. For an IF, it returns the branch that was chosen.
+func (t *transaction) statement(ctx context.Context, source ast.Statement) (branch []ast.Statement, err error) {
+	t.ids = &plan.IDs{}
+	bound, err := bind.New(snapshotCatalog{ctx, t.snapshot}, t.settings, t.project.Name, t.now, t.ids).Statement(t.variables, source)
+	if err != nil {
+		return nil, err
+	}
+	switch s := bound.(type) {
+	case *stmt.Nothing:
+		return nil, nil
+	case *stmt.If:
+		rows, err := t.collect(ctx, s.Condition)
+		if err != nil || rows[0][0] == true {
+			return s.Then, err
+		}
+		return s.Else, nil
+	case *stmt.Set:
+		switch {
+		case s.Key == "":
+			t.showSettings(s.Project)
+			return nil, nil
+		case s.Project:
+			return nil, t.setProject(ctx, s.Key, s.Value)
+		}
+		return nil, t.set(s.Key, s.Value)
+	case *stmt.Use:
+		return nil, t.use(ctx, s.Project)
+	case *stmt.Query:
+		return nil, t.query(ctx, s.Plan)
+	case *stmt.Insert:
+		return nil, t.insert(ctx, s)
+	case *stmt.MultiInsert:
+		return nil, t.insert(ctx, s.Inserts...)
+	case *stmt.Mutate:
+		return nil, t.mutate(ctx, s)
+	case *stmt.Explain:
+		return nil, t.explain(ctx, s.Statement)
+	}
+	if handled, err := t.show(ctx, bound); handled {
+		return nil, err
+	}
+	return nil, t.define(ctx, bound)
+}
+
+// change queues changes for the commit. operation names them in the table's history.
+func (t *transaction) change(operation string, changes ...warehouse.Change) {
+	if len(changes) > 0 && !slices.Contains(t.operations, operation) {
+		t.operations = append(t.operations, operation)
+	}
+	t.changes = append(t.changes, changes...)
+}
+
+func (t *transaction) commit(ctx context.Context) error {
+	if t.warming {
+		return nil
+	}
+	if len(t.changes) > 0 {
+		err := t.snapshot.Commit(ctx, warehouse.Commit{
+			Statement: fmt.Sprintf("%s/%d", t.run.ID(), t.transactions),
+			Operation: strings.Join(t.operations, ", "),
+			Changes:   t.changes,
+			Reads:     t.reads,
+		})
+		if err != nil {
+			return err
+		}
+	}
+	for _, read := range t.reads {
+		t.record.addRead(read)
+	}
+	for _, change := range t.changes {
+		if write, ok := change.(warehouse.Write); ok {
+			t.record.Written = append(t.record.Written, versionOf(write.Table, write.Values, t.snapshot.Written(write.Table, write.Values)))
+		}
+	}
+	for _, note := range t.notes {
+		t.run.Notef(status.Info, "%s", note)
+	}
+	for _, result := range t.results {
+		if err := t.publish(result); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,64 @@
+CREATE TABLE t (k STRING COMMENT 'the key', s STRUCT<a:BIGINT,b:STRING>, v BIGINT) COMMENT 'sales' PARTITIONED BY (ds STRING) LIFECYCLE 30;
+CREATE TABLE IF NOT EXISTS t (other BIGINT);
+SHOW CREATE TABLE t;
+DESC t;
+
+CREATE TABLE t (other BIGINT);
+
+-- Columns keep their data by identity, not by name or place.
+INSERT INTO t PARTITION (ds = '1') SELECT 'a', NAMED_STRUCT('a', 1L, 'b', 'x'), 10;
+ALTER TABLE t CHANGE COLUMN k RENAME TO name;
+ALTER TABLE t DROP COLUMNS v;
+ALTER TABLE t ADD COLUMNS (v BIGINT, k STRING);
+INSERT INTO t PARTITION (ds = '2') SELECT 'b', NAMED_STRUCT('a', 2L, 'b', 'y'), 20, 'new';
+
+-- @columns
+SELECT * FROM t;
+
+ALTER TABLE t ADD PARTITION (ds = '3') PARTITION (ds = '4');
+ALTER TABLE t ADD IF NOT EXISTS PARTITION (ds = '3');
+ALTER TABLE t PARTITION (ds = '1') RENAME TO PARTITION (ds = '5');
+ALTER TABLE t DROP PARTITION (ds BETWEEN '3' AND '4'), PARTITION (ds = '4');
+TRUNCATE TABLE t PARTITION (ds = '2');
+SHOW PARTITIONS t;
+SELECT name, ds FROM t;
+
+ALTER TABLE t ADD PARTITION (ds = '5');
+
+ALTER TABLE t DROP PARTITION (ds = '9');
+
+ALTER TABLE t DROP IF EXISTS PARTITION (ds = '9');
+
+DESC t PARTITION (ds = '9');
+
+ALTER TABLE t RENAME TO sales;
+CREATE VIEW names AS SELECT name FROM sales;
+CREATE OR REPLACE VIEW names AS SELECT name, ds FROM sales;
+SHOW TABLES;
+SHOW TABLES LIKE 's*';
+SHOW VIEWS;
+SELECT * FROM names;
+
+CREATE OR REPLACE VIEW sales AS SELECT 1 AS n;
+
+DROP TABLE sale;
+
+-- A table that fails to fill is not created.
+SET odps.function.strictmode=true;
+CREATE TABLE broken AS SELECT CAST(name AS BIGINT) AS n FROM sales;
+
+SELECT TABLE_EXISTS('broken');
+
+-- A table made again under an old name starts empty.
+DROP TABLE sales;
+DROP TABLE IF EXISTS sales;
+CREATE TABLE sales (name STRING) PARTITIONED BY (ds STRING);
+SELECT COUNT(*) FROM names;
+
+CREATE SQL FUNCTION twice(@n BIGINT) AS @n * 2;
+SHOW FUNCTIONS LIKE 'twi*';
+DESC FUNCTION twice;
+SELECT twice(4);
+
+DROP FUNCTION twice;
+DESC FUNCTION twice;
