@@ -1,0 +1,68 @@
+// Command bench times Windrow beside the tool that a user would otherwise pick, and prints the
+// figures as Markdown. docs/performance.md gives the method.
+//
+//	go run ./bench                      every suite, at full size
+//	go run ./bench -scale 0.1 window    one suite, on a tenth of the data
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// A suite is a group of measurements that share their data.
+type suite struct {
+	name, about string
+	run         func(*bench) error
+}
+
+func suites() []suite {
+	return []suite{
+		// one line a suite
+	}
+}
+
+func main() {
+	log.SetFlags(0)
+	b := &bench{}
+	flag.StringVar(&b.dir, "dir", filepath.Join(os.TempDir(), "windrow-bench"), "keep generated data in this `folder`, from run to run")
+	flag.Float64Var(&b.scale, "scale", 1, "multiply the size of the data by this")
+	flag.StringVar(&b.only, "only", "", "run only the cases whose names match this regular `expression`")
+	flag.Usage = func() {
+		log.Print("Usage: go run ./bench [flags] [suite...]")
+		flag.PrintDefaults()
+		for _, s := range suites() {
+			log.Printf("  %-12s %s", s.name, s.about)
+		}
+	}
+	flag.Parse()
+	if err := run(b, flag.Args()); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(b *bench, names []string) (err error) {
+	chosen := suites()
+	if len(names) > 0 {
+		chosen = slices.DeleteFunc(chosen, func(s suite) bool { return !slices.Contains(names, s.name) })
+	}
+	if len(chosen) < len(names) {
+		return errors.New("no such suite: see -help")
+	}
+	if err := b.start(); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(b.scratch)) }()
+	for _, s := range chosen {
+		fmt.Printf("\n## %s\n", s.about)
+		if err := s.run(b); err != nil {
+			return fmt.Errorf("%s: %w", s.name, err)
+		}
+	}
+	return nil
+}
