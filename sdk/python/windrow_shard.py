@@ -28,14 +28,18 @@ class Shard(NamedTuple):
 
     def incr_counter(self, group: str, name: str, amount: int = 1) -> None:
         """Raise a counter. Only the attempt that succeeds counts. Commas in names become spaces."""
-        _report(f"counter:{group.replace(',', ' ')},{name.replace(',', ' ')},{amount:d}")
+        _report(
+            f"counter:{group.replace(',', ' ')},{name.replace(',', ' ')},{amount:d}"
+        )
 
 
 def current() -> Shard:
     """Read the shard from the environment."""
     env = os.environ
     if "WINDROW_SHARD_ID" not in env:
-        raise RuntimeError("this program runs as a shard: start it with windrow shard --count 1 -- PROGRAM")
+        raise RuntimeError(
+            "this program runs as a shard: start it with windrow shard --count 1 -- PROGRAM"
+        )
     return Shard(
         id=int(env["WINDROW_SHARD_ID"]),
         parameter=env["WINDROW_SHARD_PARAMETER"],

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -90,10 +89,6 @@ func (p *Process) Wait() error {
 func (p *Process) CPU() time.Duration { return p.cpu }
 
 func (p *Process) run(ctx context.Context, command Command, started func()) error {
-	// Linux signals a child when the thread that started it ends, so keep that thread.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -102,7 +97,7 @@ func (p *Process) run(ctx context.Context, command Command, started func()) erro
 		return fmt.Errorf("start the watchdog: %w", err)
 	}
 	cmd := exec.Command(command.Args[0], command.Args[1:]...)
-	cmd.Dir, cmd.ExtraFiles, cmd.SysProcAttr = command.Dir, command.ExtraFiles, ownGroup()
+	cmd.Dir, cmd.ExtraFiles = command.Dir, command.ExtraFiles
 	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), isCredential), command.Env...)
 	if command.Stdin != nil {
 		cmd.Stdin = command.Stdin
@@ -112,21 +107,15 @@ func (p *Process) run(ctx context.Context, command Command, started func()) erro
 	if err := p.connect(cmd, command, &out); err != nil {
 		return err
 	}
-	if err := cmd.Start(); err != nil {
-		return startError(command, err)
-	}
-	group := cmd.Process.Pid
-	release, err := guard.watch(group)
+	release, err := guard.start(cmd)
 	if err != nil {
-		endGroup(group)
-		_ = cmd.Wait()
-		return fmt.Errorf("tell the watchdog: %w", err)
+		return startError(command, err)
 	}
 	defer release()
 	out.start()
 	started()
 
-	end := sync.OnceFunc(func() { endGroup(group) })
+	end := sync.OnceFunc(func() { endGroup(cmd.Process.Pid) })
 	spare := context.AfterFunc(ctx, end)
 	err = cmd.Wait()
 	killed := !spare()
