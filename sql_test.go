@@ -129,3 +129,14 @@ func TestExternalTableFollowsLinks(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestHomeBehindALink(t *testing.T) {
+	link := filepath.Join(t.TempDir(), "link")
+	if err := os.Symlink(t.TempDir(), link); err != nil {
+		t.Fatal(err)
+	}
+	client := openForSQL(t, windrow.Options{Home: filepath.Join(link, "home")})
+	if got := firstValue(t, client, "CREATE TABLE t AS SELECT 1 AS n; SELECT n FROM t"); got != int64(1) {
+		t.Errorf("got %v", got)
+	}
+}

@@ -65,7 +65,7 @@ func (t *transaction) define(ctx context.Context, statement stmt.Statement) erro
 		}
 		project, err := t.Warehouse.CreateProject(ctx, s.Name, s.IfNotExists)
 		if err == nil && project.New {
-			t.notes = append(t.notes, fmt.Sprintf("Created project %s, in the time zone %s", project.Name, project.TimeZone))
+			t.notes = append(t.notes, fmt.Sprintf("Created project %s, in time zone %s", project.Name, project.TimeZone))
 		}
 		return err
 	case *stmt.CreateFunction:

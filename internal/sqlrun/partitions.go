@@ -18,7 +18,7 @@ func (t *transaction) chosen(ctx context.Context, scan *plan.Scan) ([][]string, 
 	if err != nil {
 		return nil, err
 	}
-	return t.matching(ctx, t.engineQuery(""), scan.Table, t.overPartitions(scan, scan.Filter), values)
+	return t.matching(ctx, t.project.Name, scan.Table, t.overPartitions(scan, scan.Filter), values)
 }
 
 // evaluate returns, for each of some partitions, the values of expressions that read only a scan's
@@ -31,20 +31,19 @@ func (t *transaction) evaluate(ctx context.Context, scan *plan.Scan, partitions 
 	for i, e := range exprs {
 		spelt[i] = t.overPartitions(scan, e)
 	}
-	return t.Engine.All(ctx, t.engineQuery(selectFromPartitions(scan.Table, partitions, spelt...)))
+	return t.Engine.All(ctx, partitionQuery(t.project.Name, scan.Table, partitions, spelt...))
 }
 
 // Matching returns those of a table's partitions that meet the Filter of a warehouse.Read.
 func (r *Runner) Matching(ctx context.Context, table *schema.Table, filter string, partitions [][]string) ([][]string, error) {
-	return r.matching(ctx, duck.Query{Project: table.Project}, table, filter, partitions)
+	return r.matching(ctx, table.Project, table, filter, partitions)
 }
 
-func (r *Runner) matching(ctx context.Context, q duck.Query, table *schema.Table, filter string, partitions [][]string) ([][]string, error) {
+func (r *Runner) matching(ctx context.Context, project string, table *schema.Table, filter string, partitions [][]string) ([][]string, error) {
 	if filter == "" || len(partitions) == 0 {
 		return partitions, nil
 	}
-	q.SQL = selectFromPartitions(table, partitions, filter)
-	verdicts, err := r.Engine.All(ctx, q)
+	verdicts, err := r.Engine.All(ctx, partitionQuery(project, table, partitions, filter))
 	var kept [][]string
 	for i, verdict := range verdicts {
 		if verdict[0] == true {
@@ -54,7 +53,7 @@ func (r *Runner) matching(ctx context.Context, q duck.Query, table *schema.Table
 	return kept, err
 }
 
-// overPartitions spells an expression for selectFromPartitions, and a nil one as nothing.
+// overPartitions spells an expression for partitionQuery, and a nil one as nothing.
 func (t *transaction) overPartitions(scan *plan.Scan, e plan.Expr) string {
 	if e == nil {
 		return ""
@@ -68,8 +67,8 @@ func (t *transaction) overPartitions(scan *plan.Scan, e plan.Expr) string {
 	return emit.Expr(e, levels, &t.settings)
 }
 
-// selectFromPartitions is a query with a row for each partition, in order. Their levels are c0, c1, ….
-func selectFromPartitions(t *schema.Table, partitions [][]string, exprs ...string) string {
+// partitionQuery has a row for each partition, in order. Their levels are c0, c1, ….
+func partitionQuery(project string, t *schema.Table, partitions [][]string, exprs ...string) duck.Query {
 	// One string for each level is parsed far faster than a row for each partition.
 	const separator = "\x01" // which no partition value may hold
 	levels, values := make([]string, len(t.PartitionColumns)), make([]string, len(partitions))
@@ -80,5 +79,6 @@ func selectFromPartitions(t *schema.Table, partitions [][]string, exprs ...strin
 		levels[i] = fmt.Sprintf("CAST(unnest(string_split(%s, '%s')) AS %s) AS c%d",
 			ducksql.Quote(strings.Join(values, separator)), separator, ducksql.Type(c.Type), i)
 	}
-	return "SELECT " + strings.Join(exprs, ", ") + " FROM (SELECT " + strings.Join(levels, ", ") + ")"
+	sql := "SELECT " + strings.Join(exprs, ", ") + " FROM (SELECT " + strings.Join(levels, ", ") + ")"
+	return duck.Query{Project: project, SQL: sql, NoFiles: true}
 }

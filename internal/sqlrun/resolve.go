@@ -2,9 +2,7 @@ package sqlrun
 
 import (
 	"context"
-	"slices"
 
-	"github.com/windrow-project/windrow/internal/engine/duck"
 	"github.com/windrow-project/windrow/internal/sql/diag"
 	"github.com/windrow-project/windrow/internal/sql/optimize"
 	"github.com/windrow-project/windrow/internal/sql/plan"
@@ -16,18 +14,6 @@ import (
 func (t *transaction) prepare(ctx context.Context, n plan.Node) (plan.Node, error) {
 	t.Engine.Warm(t.project.Name)
 	n = optimize.Rewrite(n, t.ids)
-	for node := range plan.Nodes(n) {
-		scan, ok := node.(*plan.Scan)
-		if !ok {
-			continue
-		}
-		if scan.Filter == nil && len(scan.Table.PartitionColumns) > 0 && !t.settings.AllowFullScan {
-			refusal := diag.Errorf(diag.Semantic, "table %s would be scanned in full", scan.Table.FullName())
-			refusal.Hint = "add a condition on its partitions, or set odps.sql.allow.fullscan=true"
-			return nil, refusal
-		}
-		t.addReach(scan.Table)
-	}
 	var err error
 	var resolve func(plan.Node) plan.Node
 	resolve = func(n plan.Node) plan.Node {
@@ -45,6 +31,11 @@ func (t *transaction) prepare(ctx context.Context, n plan.Node) (plan.Node, erro
 
 // read returns the partitions that a scan resolves to, and notes that the transaction depends on them.
 func (t *transaction) read(ctx context.Context, scan *plan.Scan) ([]schema.Partition, error) {
+	if scan.Filter == nil && len(scan.Table.PartitionColumns) > 0 && !t.settings.AllowFullScan {
+		refusal := diag.Errorf(diag.Semantic, "table %s would be scanned in full", scan.Table.FullName())
+		refusal.Hint = "add a condition on its partitions, or set odps.sql.allow.fullscan=true"
+		return nil, refusal
+	}
 	filter := t.overPartitions(scan, scan.Filter)
 	for _, read := range t.reads {
 		if read.Table.ID == scan.Table.ID && read.Filter == filter {
@@ -57,24 +48,8 @@ func (t *transaction) read(ctx context.Context, scan *plan.Scan) ([]schema.Parti
 	}
 	partitions, err := t.snapshot.Partitions(ctx, scan.Table, values)
 	t.reads = append(t.reads, warehouse.Read{Table: scan.Table, Filter: filter, Partitions: partitions})
+	t.addReach(scan.Table, partitions)
 	return partitions, err
-}
-
-// addReach lets the transaction's queries read a table's files.
-func (t *transaction) addReach(table *schema.Table) {
-	dir := t.Warehouse.DataDir(table.Project)
-	if table.External != nil {
-		dir = table.External.Location
-	}
-	if !slices.Contains(t.reach, dir) {
-		t.reach = append(t.reach, dir)
-	}
-}
-
-// engineQuery is sql with the transaction's reach. The project's own tables are always in it, since
-// to widen a reach later costs a new database.
-func (t *transaction) engineQuery(sql string) duck.Query {
-	return duck.Query{Project: t.project.Name, SQL: sql, Reach: append(slices.Clip(t.reach), t.Warehouse.DataDir(t.project.Name))}
 }
 
 // recheck fails with a conflict if an external table's files have changed since n was resolved.

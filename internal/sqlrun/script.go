@@ -96,7 +96,7 @@ func (s *script) transact(ctx context.Context, statements []ast.Statement) ([]as
 		if s.settings.ScriptMode { // only then can a transaction that conflicts have changed these
 			s.overrides, s.variables = maps.Clone(before.overrides), before.variables.Clone()
 		}
-		t := &transaction{script: s}
+		t := &transaction{script: s, reach: map[string]bool{}}
 		rest, err := t.perform(ctx, statements)
 		switch {
 		case !errors.Is(err, warehouse.ErrConflict):

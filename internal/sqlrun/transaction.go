@@ -21,8 +21,8 @@ import (
 type transaction struct {
 	*script
 	snapshot *warehouse.Snapshot
-	ids      *plan.IDs // of the statement being run
-	reach    []string  // the folders of the tables that it reads
+	ids      *plan.IDs       // of the statement being run
+	reach    map[string]bool // where the files of the tables that it reads are
 
 	// What takes effect if it commits.
 	operations []string

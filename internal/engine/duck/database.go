@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	bindings "github.com/duckdb/duckdb-go-bindings"
+
+	"github.com/windrow-project/windrow/internal/sql/ducksql"
 )
 
 // A database is one in-memory DuckDB. Its Engine's lock guards it.
@@ -98,9 +100,12 @@ func (db *database) reaches(path string) bool {
 // confine shuts the database off from everything but its reach, to which it adds paths.
 func (db *database) confine(paths []string) error {
 	db.reach = append(db.reach, paths...)
-	all := slices.Concat(db.options.Reach, db.reach)
-	for i, path := range all {
-		all[i] = Quote(path)
+	var all []string
+	for _, path := range slices.Concat(db.options.Reach, db.reach) {
+		all = append(all, ducksql.Quote(path))
+		if pattern := ducksql.Pattern(path); pattern != path { // which is checked before it is expanded
+			all = append(all, ducksql.Quote(pattern))
+		}
 	}
 	_, err := execute(db.admin, fmt.Sprintf(
 		"SET allowed_directories = [%[1]s]; SET allowed_paths = [%[1]s]; SET enable_external_access = false", strings.Join(all, ",")))
@@ -112,7 +117,7 @@ func (db *database) connect(q Query) (conn bindings.Connection, err error) {
 	if <-db.opened; db.err != nil {
 		return conn, db.err
 	}
-	if !db.confined {
+	if !db.confined && !q.NoFiles {
 		if err := db.confine(q.Reach); err != nil {
 			return conn, err
 		}
@@ -185,6 +190,3 @@ func (db *database) close() {
 	}
 	bindings.Close(&db.handle)
 }
-
-// Quote spells text as a string constant of the engine's SQL.
-func Quote(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }

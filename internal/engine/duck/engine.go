@@ -37,6 +37,9 @@ type Query struct {
 	// Reach lists the absolute paths, of folders or files, that it uses beyond Options.Reach.
 	// A path that the project has not named before costs a new database, so name them early.
 	Reach []string `json:"reach,omitempty"`
+	// NoFiles says that it only computes, as when it chooses partitions. It may then run before the
+	// reach of the queries after it is known.
+	NoFiles bool `json:"no_files,omitempty"`
 	// Progress, if set, is told now and then how much is done, from 0 to 1.
 	Progress func(done float64) `json:"-"`
 }

@@ -13,6 +13,7 @@ import (
 	bindings "github.com/duckdb/duckdb-go-bindings"
 
 	"github.com/windrow-project/windrow/internal/sql/diag"
+	"github.com/windrow-project/windrow/internal/sql/ducksql"
 	"github.com/windrow-project/windrow/internal/sql/value"
 )
 
@@ -116,17 +117,17 @@ func TestConfinement(t *testing.T) {
 		t.Fatal(err)
 	}
 	e := newEngine(t, Options{Reach: []string{home}})
-	read := "SELECT content FROM read_text(" + Quote(file) + ")"
+	read := "SELECT content FROM read_text(" + ducksql.Quote(file) + ")"
 	for _, step := range []struct {
 		query   Query
 		allowed bool
 	}{
-		{Query{Project: "a", SQL: "COPY (SELECT 1) TO " + Quote(home+"/x.parquet")}, true},
+		{Query{Project: "a", SQL: "COPY (SELECT 1) TO " + ducksql.Quote(home+"/x.parquet")}, true},
 		{Query{Project: "a", SQL: read}, false},
 		{Query{Project: "a", SQL: read, Reach: []string{outside}}, true},
 		{Query{Project: "b", SQL: read}, false},
 		{Query{Project: "b", SQL: read, Reach: []string{file}}, true},
-		{Query{Project: "b", SQL: "COPY (SELECT 1) TO " + Quote(outside+"/x.parquet")}, false},
+		{Query{Project: "b", SQL: "COPY (SELECT 1) TO " + ducksql.Quote(outside+"/x.parquet")}, false},
 	} {
 		if _, err := e.Exec(t.Context(), step.query); (err == nil) != step.allowed {
 			t.Errorf("%+v: got %v", step, err)

@@ -40,6 +40,9 @@ func diagnose(kind, message string) *diag.Error {
 	if raised := parseRaised(message); raised != nil {
 		return raised
 	}
+	if rest, isCSV := strings.CutPrefix(message, "CSV Error on Line: "); isCSV {
+		return diagnoseCSV(rest)
+	}
 	// Further lines quote the query, list DuckDB's overloads or advise on its settings.
 	message, _, _ = strings.Cut(message, "\n")
 	message, _, _ = strings.Cut(message, " when casting from source column")
@@ -53,6 +56,9 @@ func diagnose(kind, message string) *diag.Error {
 		return false
 	}
 	failure := &diag.Error{Code: diag.Internal, Message: message}
+	if kind == "Conversion" || kind == "Out of Range" {
+		failure.Message = strings.NewReplacer(" INT8", " TINYINT", " INT16", " SMALLINT", " INT32", " INT", " INT64", " BIGINT").Replace(message)
+	}
 	switch kind {
 	case "Out of Memory":
 		failure.Message = "out of memory: " + message
@@ -80,6 +86,17 @@ func diagnose(kind, message string) *diag.Error {
 		failure.Message = "the engine refused the compiled query: " + message
 	}
 	return failure
+}
+
+// diagnoseCSV picks the place and the cause out of a long report that starts with a line number.
+func diagnoseCSV(report string) *diag.Error {
+	line, rest, _ := strings.Cut(report, "\n")
+	rest, options, _ := strings.Cut(rest, "\n  file = ")
+	file, _, _ := strings.Cut(options, "\n")
+	rest, _, _ = strings.Cut(rest, "\nPossible ")
+	rest = strings.TrimSpace(rest)
+	cause := rest[strings.LastIndexByte(rest, '\n')+1:]
+	return diag.Errorf(diag.InvalidArguments, "line %s of %s cannot be read: %s", line, file, cause)
 }
 
 // parseRaised reads an error that emitted SQL or a kernel raised, as ODPS-number:title - message.

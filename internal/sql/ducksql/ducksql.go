@@ -25,6 +25,14 @@ func Quote(text string) string {
 	return quoted
 }
 
+// Pattern returns the pattern that matches a path alone. The engine's readers take every path for one.
+func Pattern(path string) string {
+	if !strings.ContainsAny(path, "*?[") {
+		return path
+	}
+	return strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]").Replace(path)
+}
+
 // Type spells the type in which the engine holds values of t.
 func Type(t types.Type) string {
 	switch t.Kind {

@@ -104,7 +104,5 @@ func (e *emitter) fromText(field string, to types.Type) string {
 }
 
 func pathList(paths []string) string {
-	// The engine takes every path for a pattern.
-	literal := strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]")
-	return "[" + commas(paths, func(path string) string { return ducksql.Quote(literal.Replace(path)) }) + "]"
+	return "[" + commas(paths, func(path string) string { return ducksql.Quote(ducksql.Pattern(path)) }) + "]"
 }

@@ -3,10 +3,18 @@ INSERT INTO t PARTITION (ds) VALUES (1, 'a'), (2, 'b'), (3, 'c');
 INSERT OVERWRITE TABLE t PARTITION (ds = 'a') VALUES (100);
 RESTORE TABLE t;
 SELECT * FROM t;
+----
+1 | a
+2 | b
+3 | c
 
 DROP TABLE t;
 RESTORE TABLE t;
 SELECT * FROM t;
+----
+1 | a
+2 | b
+3 | c
 
 -- A partition expires unless it was touched or is exempt.
 -- @clock 2025-01-15 02:00:00
@@ -15,3 +23,6 @@ ALTER TABLE t PARTITION (ds = 'b') DISABLE LIFECYCLE;
 
 -- @clock 2025-01-20 02:00:00
 SELECT * FROM t;
+----
+1 | a
+2 | b
