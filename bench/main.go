@@ -24,6 +24,7 @@ type suite struct {
 func suites() []suite {
 	return []suite{
 		// one line a suite
+		{"shards", "Shards that do nothing, five at a time", benchShards},
 	}
 }
 
