@@ -166,12 +166,7 @@ func decimalMean(env Env, c *plan.Call) plan.Expr {
 	return c
 }
 
-func mean(s *site) string {
-	if s.Result.Is(types.KindDecimal) {
-		return sized("windrow_decimal_divide", s.Result) + "(sum{$1}, count{$1})"
-	}
-	return "avg{$1}"
-}
+func mean(s *site) string { return meanOf(s, "sum{$1}", "count{$1}") }
 
 func swapped(name string) refinement {
 	return func(env Env, c *plan.Call) plan.Expr { return env.call(name, c.Args[1], c.Args[0]) }

@@ -41,6 +41,9 @@ func DuckDB(call *plan.Call, args []string, s *settings.Settings) string {
 }
 
 func (s *site) template() string {
+	if strings.HasPrefix(s.Name, "$") {
+		return splitTemplate(s)
+	}
 	f, _ := Lookup(s.Name)
 	form := f.forms[0]
 	if len(f.forms) > 1 {

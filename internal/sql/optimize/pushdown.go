@@ -55,7 +55,7 @@ func pushThrough(n plan.Node, conditions []plan.Expr, derived []plan.Assignment)
 		available := plan.SetOf(plan.Assigned(derived))
 		below, above = split(conditions, func(c plan.Expr) bool {
 			used := plan.Uses(c)
-			return len(used) > 0 && used.Within(available) && size(c) <= maxMovedTerms
+			return len(used) > 0 && used.Within(available) && Size(c) <= maxMovedTerms
 		})
 		below = substituteAll(below, plan.Definitions(derived))
 	}
@@ -69,10 +69,11 @@ const (
 )
 
 func cheapToRepeat(e plan.Expr) bool {
-	return size(e) <= maxRepeatedTerms && Stable(e) && !HasSubquery(e)
+	return Size(e) <= maxRepeatedTerms && Stable(e) && !HasSubquery(e)
 }
 
-func size(e plan.Expr) int {
+// Size is the number of terms in an expression.
+func Size(e plan.Expr) int {
 	terms := 0
 	for range plan.Terms(e) {
 		terms++

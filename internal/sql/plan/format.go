@@ -35,7 +35,7 @@ func describe(n Node) string {
 	case *Join:
 		return [...]string{"Inner", "Left", "Right", "Full", "Semi", "Anti"}[n.Kind] + " join" + clause(" on ", n.On)
 	case *Aggregate:
-		text := strings.TrimSpace("Aggregate " + list(n.Items, func(i AggItem) string { return formatCall(i.Call) }))
+		text := strings.TrimSpace("Aggregate " + list(n.Items, func(i AggItem) string { return FormatCall(i.Call) }))
 		if len(n.Keys) > 0 {
 			text += " by " + list(n.Keys, func(a Assignment) string { return FormatExpr(a.Expr) })
 		}
@@ -45,7 +45,7 @@ func describe(n Node) string {
 		return text
 	case *Window:
 		return "Window " + list(n.Items, func(i WindowItem) string {
-			return fmt.Sprintf("%s per (%s) by (%s)", formatCall(i.Call), list(i.PartitionBy, FormatExpr), list(i.OrderBy, formatKey))
+			return fmt.Sprintf("%s per (%s) by (%s)", FormatCall(i.Call), list(i.PartitionBy, FormatExpr), list(i.OrderBy, formatKey))
 		})
 	case *Generate:
 		return "Lateral view " + FormatExpr(n.Rows)
@@ -101,7 +101,8 @@ func formatValue(value any) string {
 	return fmt.Sprint(value)
 }
 
-func formatCall(c AggCall) string {
+// FormatCall prints an aggregate as FormatExpr does an expression.
+func FormatCall(c AggCall) string {
 	args := list(c.Args, FormatExpr)
 	if c.Distinct {
 		args = "distinct " + args

@@ -1,0 +1,126 @@
+// Package incremental decides, for one run of a split query, which intermediates to reuse, compute
+// and roll up. It runs nothing itself: its steps are data for the job that does.
+package incremental
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+
+	"github.com/windrow-project/windrow/internal/intermediates"
+	"github.com/windrow-project/windrow/internal/sql/plan"
+	"github.com/windrow-project/windrow/internal/sql/progressive"
+	"github.com/windrow-project/windrow/internal/sql/settings"
+)
+
+// Host is what planning needs from the statement that is being run.
+type Host struct {
+	Store    intermediates.Store
+	Project  string
+	Settings *settings.Settings
+	// Engine names the version of everything that computes values.
+	Engine string
+	// NewPath returns an unused path that lasts as long as the statement.
+	NewPath func() string
+	// Evaluate returns, for each of some partitions, the values of expressions on a scan's partition columns.
+	Evaluate func(ctx context.Context, scan *plan.Scan, partitions [][]string, exprs ...plan.Expr) ([][]any, error)
+}
+
+// Plan is one run of a query. Its Merge can run once its Steps have.
+type Plan struct {
+	progressive.Result
+	Steps []*Step
+
+	host    Host
+	windows []*window
+	series  map[string]*series
+	passed  []intermediates.Series // wanted, but for a change in their dimensions
+	extents map[string]extent      // by table and filter
+}
+
+// Step makes one intermediate.
+type Step struct {
+	Name   string
+	Query  plan.Node
+	Path   string // to write it to
+	Series intermediates.Series
+	Entry  intermediates.Entry // so far as it is known beforehand
+
+	piece *piece
+}
+
+// Done tells the plan that a step has made and kept its intermediate.
+func (s *Step) Done(kept intermediates.Entry) { s.piece.Entry, s.piece.ready = kept, true }
+
+// New splits an optimised plan whose scans are resolved, and pins the intermediates that it reuses.
+func New(ctx context.Context, host Host, query plan.Node, ids *plan.IDs) (*Plan, error) {
+	p := &Plan{host: host, series: map[string]*series{}, extents: map[string]extent{}}
+	var err error
+	if p.Result, err = progressive.Split(query, ids, host.Settings, supplier{ctx, p}); err != nil {
+		return nil, err
+	}
+	for _, w := range p.Unsplit {
+		if _, err := p.extentOf(ctx, w.Layout()); err != nil {
+			return nil, err
+		}
+	}
+	return p, nil
+}
+
+// Reuses reports whether any part of the query is computed a slice at a time.
+func (p *Plan) Reuses() bool { return len(p.windows) > 0 }
+
+// supplier is a Plan as the splitter sees it.
+type supplier struct {
+	ctx context.Context
+	*Plan
+}
+
+func (s supplier) Objection(f *progressive.Fragment) (progressive.Objection, error) {
+	name := s.nameOf(f)
+	objection, err := s.host.Store.Objection(s.ctx, name)
+	if objection.Remedy == progressive.JoinInMerge {
+		s.passed = append(s.passed, name)
+	}
+	return objection, err
+}
+
+func (s supplier) Supply(f *progressive.Fragment) (progressive.Supply, error) {
+	return s.supply(s.ctx, f)
+}
+
+func (p *Plan) nameOf(f *progressive.Fragment) intermediates.Series {
+	scoped := func(id string) string {
+		sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %s", p.host.Engine, p.host.Project, id))
+		return hex.EncodeToString(sum[:16])
+	}
+	return intermediates.Series{ID: scoped(f.Series), Shape: scoped(f.Shape), Project: p.host.Project, Summary: f.Summary()}
+}
+
+// An extent is that of one table's window.
+type extent struct {
+	table string
+	progressive.Extent
+}
+
+func (p *Plan) extentOf(ctx context.Context, l *progressive.Layout) (progressive.Extent, error) {
+	scan := l.Scans[0]
+	key := scan.Table.FullName()
+	if scan.Filter != nil {
+		key += " " + plan.FormatExpr(scan.Filter)
+	}
+	if known, is := p.extents[key]; is {
+		return known.Extent, nil
+	}
+	found, err := l.Extent(func(values [][]string) ([]bool, error) {
+		rows, err := p.host.Evaluate(ctx, scan, values, scan.Filter)
+		admitted := make([]bool, len(rows))
+		for i, row := range rows {
+			admitted[i] = row[0] == true
+		}
+		return admitted, err
+	})
+	p.extents[key] = extent{scan.Table.FullName(), found}
+	return found, err
+}

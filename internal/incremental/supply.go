@@ -1,0 +1,200 @@
+package incremental
+
+import (
+	"context"
+	"slices"
+
+	"github.com/windrow-project/windrow/internal/intermediates"
+	"github.com/windrow-project/windrow/internal/sql/progressive"
+)
+
+// A series is what is kept of one fragment, or will be once the steps have run.
+type series struct {
+	intermediates.Series
+	pieces map[string]*piece // by digest
+	lost   map[string]bool   // the first slices of those found missing or damaged
+}
+
+// A piece is an intermediate.
+type piece struct {
+	intermediates.Entry
+	path  string // once it is pinned or planned
+	fresh bool   // made by this run
+	ready bool
+}
+
+// A window is one use of a fragment.
+type window struct {
+	*progressive.Layout
+	fragment *progressive.Fragment
+	series   *series
+	extent   progressive.Extent
+	runs     []run
+	merged   []progressive.Span // what the merge reads, in order
+}
+
+// A run is a stretch of slices that agree in the fragment's conditions.
+type run struct {
+	progressive.Span
+	truths []any
+	cover  []progressive.Span
+}
+
+func (w *window) piece(s progressive.Span) *piece { return w.series.pieces[w.Digest(s).String()] }
+
+func (p *Plan) supply(ctx context.Context, f *progressive.Fragment) (supply progressive.Supply, err error) {
+	w := &window{Layout: f.Window.Layout(), fragment: f}
+	if w.series, err = p.load(ctx, p.nameOf(f)); err != nil {
+		return supply, err
+	}
+	if w.extent, err = p.extentOf(ctx, w.Layout); err != nil {
+		return supply, err
+	}
+	if w.runs, err = p.divide(ctx, w); err != nil {
+		return supply, err
+	}
+	if err := p.cover(ctx, w); err != nil {
+		return supply, err
+	}
+	p.windows = append(p.windows, w)
+	clustered := p.clusters(w)
+	for _, r := range w.runs {
+		at := slices.IndexFunc(supply.Runs, func(other progressive.Run) bool { return slices.Equal(other.Truths, r.truths) })
+		if at < 0 {
+			at, supply.Runs = len(supply.Runs), append(supply.Runs, progressive.Run{Truths: r.truths})
+		}
+		for _, s := range r.cover {
+			if w.piece(s) == nil {
+				step := p.newStep(w, s)
+				step.Query = f.Compute(w.Of(s), clustered)
+				p.Steps = append(p.Steps, step)
+			}
+			supply.Runs[at].Paths = append(supply.Runs[at].Paths, w.piece(s).path)
+		}
+		w.merged = append(w.merged, r.cover...)
+	}
+	supply.Groups = w.groups(w.merged)
+	return supply, nil
+}
+
+func (p *Plan) load(ctx context.Context, name intermediates.Series) (*series, error) {
+	if s, loaded := p.series[name.ID]; loaded {
+		return s, nil
+	}
+	entries, err := p.host.Store.Entries(ctx, name.ID)
+	s := &series{Series: name, pieces: make(map[string]*piece, len(entries)), lost: map[string]bool{}}
+	for _, e := range entries {
+		s.pieces[e.Digest] = &piece{Entry: e, ready: true}
+	}
+	p.series[name.ID] = s
+	return s, err
+}
+
+// divide cuts a window wherever one of the fragment's conditions changes its value.
+func (p *Plan) divide(ctx context.Context, w *window) (runs []run, err error) {
+	truths := make([][]any, len(w.Slices))
+	if len(w.fragment.Conditions) > 0 {
+		values := make([][]string, len(w.Slices))
+		for i, slice := range w.Slices {
+			values[i] = slice.Values
+		}
+		if truths, err = p.host.Evaluate(ctx, w.Scans[0], values, w.fragment.Conditions...); err != nil {
+			return nil, err
+		}
+	}
+	for i := range w.Slices {
+		if i == 0 || !slices.Equal(truths[i], truths[i-1]) {
+			runs = append(runs, run{Span: progressive.Span{From: i}, truths: truths[i]})
+		}
+		runs[len(runs)-1].To = i + 1
+	}
+	return runs, nil
+}
+
+// cover chooses each run's pieces and pins them, choosing again for as long as one turns out to be lost.
+func (p *Plan) cover(ctx context.Context, w *window) error {
+	for again := true; again; {
+		again = false
+		kept := w.kept()
+		for i, r := range w.runs {
+			w.runs[i].cover = w.Cover(r.Span, kept)
+			for _, s := range w.runs[i].cover {
+				piece := w.piece(s)
+				if piece == nil || piece.path != "" {
+					continue
+				}
+				piece.path = p.host.NewPath()
+				if sound, err := p.host.Store.Pin(ctx, w.series.ID, piece.Entry, piece.path); err != nil {
+					return err
+				} else if !sound {
+					delete(w.series.pieces, piece.Digest)
+					w.series.lost[piece.First], again = true, true
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// kept finds the series' pieces that hold exactly what some span of the window holds now.
+func (w *window) kept() []progressive.Span {
+	positions := make(map[string]int, len(w.Slices))
+	for i := range w.Slices {
+		positions[w.Name(w.Slices[i:i+1])] = i
+	}
+	var spans []progressive.Span
+	for _, piece := range w.series.pieces {
+		from, inside := positions[piece.First]
+		if s := (progressive.Span{From: from, To: from + piece.Slices}); inside && s.To <= len(w.Slices) && w.piece(s) == piece {
+			spans = append(spans, s)
+		}
+	}
+	return spans
+}
+
+func (p *Plan) newStep(w *window, s progressive.Span) *Step {
+	run := w.Of(s)
+	made := &piece{path: p.host.NewPath(), fresh: true, Entry: intermediates.Entry{Digest: w.Digest(s).String(), First: w.Name(run[:1]), Slices: s.Len()}}
+	w.series.pieces[made.Digest] = made
+	return &Step{Name: w.Scans[0].Table.Name + "/" + w.Name(run), Path: made.path, Series: w.series.Series, Entry: made.Entry, piece: made}
+}
+
+// clusters reports whether a window's new intermediates will be large enough to merge by bucket.
+func (p *Plan) clusters(w *window) bool {
+	const largeSource = 16 << 20
+	if p.host.Settings.Progressive.Cluster || len(w.Slices) == 0 {
+		return true
+	}
+	known := false
+	for _, piece := range w.series.pieces {
+		if known = known || piece.ready; piece.Rows >= progressive.RowsPerBucket {
+			return true
+		}
+	}
+	return !known && w.sourceBytes(progressive.Span{To: len(w.Slices)}) > largeSource
+}
+
+// groups estimates the rows that merging some pieces will leave.
+func (w *window) groups(spans []progressive.Span) int64 {
+	var largest, total int64
+	for _, s := range spans {
+		largest, total = max(largest, w.piece(s).Rows), total+w.piece(s).Rows
+	}
+	if largest < progressive.RowsPerBucket { // then they are not clustered
+		return largest
+	}
+	return max(largest, total/progressive.FewPieces)
+}
+
+func (w *window) sourceBytes(s progressive.Span) (bytes int64) {
+	for _, slice := range w.Of(s) {
+		for _, partitions := range slice.Partitions {
+			for _, partition := range partitions {
+				for _, file := range partition.Files {
+					bytes += file.Bytes
+				}
+			}
+		}
+	}
+	return bytes
+}

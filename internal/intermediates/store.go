@@ -1,0 +1,155 @@
+// Package intermediates keeps the partial results of progressive computation: files in the home,
+// listed in its catalog. None is synced or trusted: each is checked when it is used, and one that
+// is missing or damaged is simply not there.
+package intermediates
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/windrow-project/windrow/internal/catalog"
+	"github.com/windrow-project/windrow/internal/sql/schema"
+	"github.com/windrow-project/windrow/internal/warehouse"
+)
+
+// Store holds a home's intermediates. Several processes may use it at once.
+type Store struct{ *warehouse.Warehouse }
+
+// Series names the intermediates of one fragment.
+type Series struct {
+	ID      string `json:"id"`
+	Shape   string `json:"shape"`
+	Project string `json:"project"`
+	Summary string `json:"summary"`
+}
+
+// Entry is one intermediate: a fragment's result over a run of slices.
+type Entry struct {
+	Digest     string        `json:"digest"` // of the run's contents
+	First      string        `json:"first"`  // the name of its first slice
+	Slices     int           `json:"slices"`
+	RolledUp   bool          `json:"rolled_up,omitempty"`
+	MergedRows int64         `json:"merged_rows,omitempty"` // in those that it was rolled up from
+	Cost       time.Duration `json:"cost,omitempty"`        // of computing the run from its source
+	Rows       int64         `json:"rows,omitempty"`
+	Bytes      int64         `json:"bytes,omitempty"`
+	Checksum   string        `json:"checksum,omitempty"`
+}
+
+func (s Store) dir(series string) string { return filepath.Join(s.Home, "intermediates", series) }
+
+func (s Store) path(series, digest string) string {
+	return filepath.Join(s.dir(series), digest+".parquet")
+}
+
+// Entries lists a series, newest first.
+func (s Store) Entries(ctx context.Context, series string) ([]Entry, error) {
+	return entries(ctx, s.Catalog, series)
+}
+
+func entries(ctx context.Context, q catalog.Querier, series string) (list []Entry, err error) {
+	var e Entry
+	var cost int64
+	err = catalog.Each(ctx, q, `SELECT digest, first_slice, slices, rolled_up, merged_rows, cost_ms, row_count, bytes, checksum
+		FROM intermediates WHERE series = $1 ORDER BY created_at DESC, first_slice DESC`, []any{series},
+		[]any{&e.Digest, &e.First, &e.Slices, &e.RolledUp, &e.MergedRows, &cost, &e.Rows, &e.Bytes, &e.Checksum}, func() error {
+			e.Cost = time.Duration(cost) * time.Millisecond
+			list = append(list, e)
+			return nil
+		})
+	return list, err
+}
+
+// Pin links an intermediate to a path of the caller's, where it outlasts any clean-up, and checks it.
+// If it is missing or damaged, Pin forgets it and returns false.
+func (s Store) Pin(ctx context.Context, series string, e Entry, path string) (bool, error) {
+	err := os.Link(s.path(series, e.Digest), path)
+	if err == nil {
+		err = warehouse.Verify(schema.File{Path: path, Checksum: e.Checksum})
+	}
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, warehouse.ErrDamaged) {
+		return false, s.Forget(ctx, series, e)
+	}
+	return err == nil, err
+}
+
+// Add keeps the file at path, which stays where it is too. It returns the entry with its size and checksum.
+func (s Store) Add(ctx context.Context, series Series, e Entry, path string) (_ Entry, err error) {
+	if e.Checksum, e.Bytes, err = warehouse.Checksum(path); err != nil {
+		return e, err
+	}
+	return e, s.Catalog.WriteUnsynced(ctx, func(tx *sql.Tx) error {
+		if err := s.touch(tx, series); err != nil {
+			return err
+		}
+		result, err := tx.Exec(`INSERT INTO intermediates VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) ON CONFLICT DO NOTHING`,
+			series.ID, e.Digest, e.First, e.Slices, e.Rows, e.MergedRows, e.RolledUp, e.Bytes, e.Checksum, e.Cost.Milliseconds(), s.Now().UnixMilli())
+		if err != nil {
+			return err
+		}
+		if added, err := result.RowsAffected(); err != nil || added == 0 { // another run was quicker
+			return err
+		}
+		if _, err := tx.Exec(`UPDATE series SET bytes = bytes + $1 WHERE id = $2`, e.Bytes, series.ID); err != nil {
+			return err
+		}
+		// A crash may have left a file of this name. It goes now, or else with the series' folder.
+		kept := s.path(series.ID, e.Digest)
+		return errors.Join(os.MkdirAll(s.dir(series.ID), 0o700), os.RemoveAll(kept), os.Link(path, kept))
+	})
+}
+
+// Forget removes intermediates.
+func (s Store) Forget(ctx context.Context, series string, list ...Entry) error {
+	return s.Catalog.WriteUnsynced(ctx, func(tx *sql.Tx) error { return s.forget(tx, series, list) })
+}
+
+func (s Store) forget(tx *sql.Tx, series string, list []Entry) error {
+	for _, e := range list {
+		if _, err := tx.Exec(`DELETE FROM intermediates WHERE series = $1 AND digest = $2`, series, e.Digest); err != nil {
+			return err
+		}
+		if err := os.RemoveAll(s.path(series, e.Digest)); err != nil {
+			return err
+		}
+	}
+	if len(list) == 0 {
+		return nil
+	}
+	_, err := tx.Exec(`UPDATE series SET bytes = (SELECT coalesce(sum(bytes), 0) FROM intermediates WHERE series = $1) WHERE id = $1`, series)
+	return err
+}
+
+func (s Store) touch(tx *sql.Tx, series Series) error {
+	_, err := tx.Exec(`INSERT INTO series (id, shape, project, summary, used_at) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (id) DO UPDATE SET used_at = excluded.used_at`, series.ID, series.Shape, series.Project, series.Summary, s.Now().UnixMilli())
+	return err
+}
+
+// empty removes all of a series' intermediates, and leaves what is known about it.
+func (s Store) empty(tx *sql.Tx, series string) error {
+	if _, err := tx.Exec(`DELETE FROM intermediates WHERE series = $1`, series); err != nil {
+		return err
+	}
+	if _, err := tx.Exec(`UPDATE series SET bytes = 0, claims = '[]' WHERE id = $1`, series); err != nil {
+		return err
+	}
+	return os.RemoveAll(s.dir(series))
+}
+
+func (s Store) remove(tx *sql.Tx, list []string) error {
+	for _, series := range list {
+		if err := s.empty(tx, series); err != nil {
+			return err
+		}
+		if _, err := tx.Exec(`DELETE FROM series WHERE id = $1`, series); err != nil {
+			return err
+		}
+	}
+	return nil
+}
