@@ -39,6 +39,11 @@ type Client interface {
 	// them, and returns io.EOF if the instance ends without. Each can be read once, until Close.
 	Result(ctx context.Context, id string, index int) (*Rows, error)
 
+	// Cache lists what progressive computation keeps for the project, the most recently used first.
+	Cache(ctx context.Context) ([]CacheEntry, error)
+	// DropCache removes the entries whose ids start with the prefixes or, given none, all of them.
+	DropCache(ctx context.Context, prefixes ...string) error
+
 	// Close cancels the instances that this process is running, and waits for them.
 	Close() error
 }

@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"fmt"
 
+	"github.com/windrow-project/windrow/internal/engine/duck"
 	"github.com/windrow-project/windrow/internal/intermediates"
 	"github.com/windrow-project/windrow/internal/sql/plan"
 	"github.com/windrow-project/windrow/internal/sql/progressive"
@@ -46,6 +47,8 @@ type Step struct {
 	Path   string // to write it to
 	Series intermediates.Series
 	Entry  intermediates.Entry // so far as it is known beforehand
+	// MergedBytes is the size of the intermediates that it rolls up.
+	MergedBytes int64
 
 	piece *piece
 }
@@ -58,14 +61,20 @@ func New(ctx context.Context, host Host, query plan.Node, ids *plan.IDs) (*Plan,
 	p := &Plan{host: host, series: map[string]*series{}, extents: map[string]extent{}}
 	var err error
 	if p.Result, err = progressive.Split(query, ids, host.Settings, supplier{ctx, p}); err != nil {
-		return nil, err
+		return p, err
 	}
 	for _, w := range p.Unsplit {
 		if _, err := p.extentOf(ctx, w.Layout()); err != nil {
-			return nil, err
+			return p, err
 		}
 	}
 	return p, nil
+}
+
+// Abandon turns the plan, even one that New failed to finish, into the plain one.
+func (p *Plan) Abandon(query plan.Node, reason string) {
+	p.Result = progressive.Result{Merge: query, Unsplit: progressive.Windows(query, p.host.Settings), Reason: reason}
+	p.Steps, p.windows = nil, nil
 }
 
 // Reuses reports whether any part of the query is computed a slice at a time.
@@ -115,6 +124,9 @@ func (p *Plan) extentOf(ctx context.Context, l *progressive.Layout) (progressive
 	}
 	found, err := l.Extent(func(values [][]string) ([]bool, error) {
 		rows, err := p.host.Evaluate(ctx, scan, values, scan.Filter)
+		if duck.IsDataError(err) { // a filter need not make sense of partitions that do not exist
+			return nil, nil
+		}
 		admitted := make([]bool, len(rows))
 		for i, row := range rows {
 			admitted[i] = row[0] == true

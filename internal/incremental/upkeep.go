@@ -69,6 +69,7 @@ func (p *Plan) rollUps(w *window, length time.Duration) (steps []*Step) {
 			room -= sum.Bytes
 			step := p.newStep(w, block)
 			step.Entry.RolledUp, step.Entry.MergedRows, step.Entry.Cost = true, sum.Rows, sum.Cost
+			step.MergedBytes = sum.Bytes
 			groups := w.groups(parts)
 			step.Query = w.fragment.RollUp(paths, groups, p.host.Settings.Progressive.Cluster || 2*groups >= progressive.RowsPerBucket)
 			steps, r.cover = append(steps, step), slices.Replace(r.cover, from, last+1, block)

@@ -145,4 +145,4 @@ func (s Store) trim(ctx context.Context, tx *sql.Tx, uses []Use, budget int64) e
 	return nil
 }
 
-const overBudget = "its intermediates did not fit in windrow.progressive.cache.size (after raising it, run: windrow cache drop)"
+const overBudget = "its intermediates did not fit in windrow.progressive.cache.size (after raising it, run: windrow cache drop --all)"

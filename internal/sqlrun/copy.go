@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"os"
 	"strings"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/windrow-project/windrow/internal/sql/ducksql"
 	"github.com/windrow-project/windrow/internal/sql/emit"
 	"github.com/windrow-project/windrow/internal/sql/plan"
+	"github.com/windrow-project/windrow/internal/sql/schema"
 	"github.com/windrow-project/windrow/internal/sql/value"
 )
 
@@ -101,6 +103,10 @@ func (r *Runner) handleCopy(ctx context.Context, attempt executor.Attempt, repor
 	if attempt.Number > 0 { // an earlier attempt may have left something there
 		c.Path = fmt.Sprintf("%s.%d", c.Path, attempt.Number)
 	}
+	return r.copyReporting(ctx, c, reporter)
+}
+
+func (r *Runner) copyReporting(ctx context.Context, c Copy, reporter *executor.Reporter) ([]File, error) {
 	c.Query.Progress = reporter.SetFraction
 	files, err := c.Run(ctx, r.Engine)
 	if duck.IsDataError(err) {
@@ -129,14 +135,23 @@ func (t *transaction) finalStage(name string, n plan.Node, to destination, needs
 
 // inputOf adds up the table files that a resolved plan reads.
 func inputOf(n plan.Node) (total status.IO) {
-	for node := range plan.Nodes(n) {
-		if scan, ok := node.(*plan.Scan); ok {
-			for _, partition := range scan.Partitions {
-				for _, f := range partition.Files {
-					total = total.Plus(status.IO{RecordsIn: f.Rows, BytesIn: f.Bytes})
+	for f := range tableFiles(n) {
+		total = total.Plus(status.IO{RecordsIn: f.Rows, BytesIn: f.Bytes})
+	}
+	return total
+}
+
+func tableFiles(n plan.Node) iter.Seq[schema.File] {
+	return func(yield func(schema.File) bool) {
+		for node := range plan.Nodes(n) {
+			scan, ok := node.(*plan.Scan)
+			for i := 0; ok && i < len(scan.Partitions); i++ {
+				for _, f := range scan.Partitions[i].Files {
+					if !yield(f) {
+						return
+					}
 				}
 			}
 		}
 	}
-	return total
 }

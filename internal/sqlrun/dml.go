@@ -24,7 +24,7 @@ func (t *transaction) query(ctx context.Context, n plan.Node) error {
 
 // spool runs a plan, and returns its rows in a staged file.
 func (t *transaction) spool(ctx context.Context, n plan.Node) (*Result, error) {
-	result := &Result{Columns: columnsOf(n), engine: t.Engine, project: t.project.Name, zone: t.settings.TimeZone}
+	result := t.newResult(n)
 	n, err := t.prepare(ctx, n)
 	if err != nil {
 		return nil, err
@@ -35,6 +35,10 @@ func (t *transaction) spool(ctx context.Context, n plan.Node) (*Result, error) {
 	}
 	result.path = files[0].Path
 	return result, nil
+}
+
+func (t *transaction) newResult(n plan.Node) *Result {
+	return &Result{Columns: columnsOf(n), engine: t.Engine, project: t.project.Name, zone: t.settings.TimeZone}
 }
 
 // collect returns the rows of a plan that is known to have few.

@@ -61,6 +61,7 @@ func New(w *warehouse.Warehouse, memoryLimit int64) *Runner {
 // Register adds the handlers of SQL's attempts to an executor.
 func (r *Runner) Register(handlers local.Executor) {
 	handlers[CopyKind] = r.handleCopy
+	handlers[keepKind] = r.handleKeep
 }
 
 // Drive returns the task that runs a job in a project. date is the business date, yyyymmdd.

@@ -3,13 +3,55 @@ package sqlrun
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"time"
 
+	"github.com/windrow-project/windrow/internal/engine/duck"
+	"github.com/windrow-project/windrow/internal/engine/kernels"
+	"github.com/windrow-project/windrow/internal/incremental"
+	"github.com/windrow-project/windrow/internal/intermediates"
+	"github.com/windrow-project/windrow/internal/job/status"
+	"github.com/windrow-project/windrow/internal/sql/diag"
 	"github.com/windrow-project/windrow/internal/sql/plan"
+	"github.com/windrow-project/windrow/internal/sql/progressive"
+	"github.com/windrow-project/windrow/internal/warehouse"
 )
 
 // compute runs a resolved plan as a job, and returns the files that its rows were written to.
 // Every plan that a statement runs comes through here.
 func (t *transaction) compute(ctx context.Context, n plan.Node, to destination) ([]File, error) {
+	if !t.settings.Progressive.Enabled {
+		return t.computePlainly(ctx, n, to)
+	}
+	p, err := t.split(ctx, n)
+	if err == nil {
+		err = t.meetsRequirements(p)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if !p.Reuses() {
+		files, err := t.computePlainly(ctx, n, to)
+		if err == nil {
+			t.conclude(ctx, p)
+		}
+		return files, err
+	}
+	outcomes, err := t.runSteps(ctx, n, p, t.finalStage("R2_1", p.Merge, to, "M1"))
+	if err != nil {
+		return t.fallBack(ctx, n, to, p, err)
+	}
+	if t.settings.Progressive.Verify {
+		if err := t.verify(ctx, p.Merge, n); err != nil {
+			return nil, err
+		}
+	}
+	t.conclude(ctx, p)
+	return FilesOf(outcomes[1].Results[0])
+}
+
+func (t *transaction) computePlainly(ctx context.Context, n plan.Node, to destination) ([]File, error) {
 	outcomes, err := t.run.RunJob(ctx, t.finalStage("M1", n, to))
 	// A file that changed under the query explains any failure, so that is asked first.
 	if err := cmp.Or(t.recheck(ctx, n), err); err != nil {
@@ -18,13 +60,110 @@ func (t *transaction) compute(ctx context.Context, n plan.Node, to destination) 
 	return FilesOf(outcomes[0].Results[0])
 }
 
-// warm stands in for prepare and compute in a job that only builds ahead. A plain plan keeps nothing.
+// warm stands in for prepare and compute in a job that only builds ahead.
 func (t *transaction) warm(ctx context.Context, n plan.Node) error {
-	_, err := t.prepare(ctx, n)
+	n, err := t.prepare(ctx, n)
+	if err != nil || !t.settings.Progressive.Enabled {
+		return err
+	}
+	p, err := t.split(ctx, n)
+	if err == nil && len(p.Steps) > 0 {
+		_, err = t.runSteps(ctx, n, p)
+	}
+	if err == nil {
+		t.conclude(ctx, p)
+	}
 	return err
 }
 
 // describePlan is what EXPLAIN says of how compute would run a resolved plan.
-func (t *transaction) describePlan(_ context.Context, n plan.Node) (string, error) {
-	return plan.Format(n), nil
+func (t *transaction) describePlan(ctx context.Context, n plan.Node) (string, error) {
+	if !t.settings.Progressive.Enabled {
+		return plan.Format(n), nil
+	}
+	p, err := t.split(ctx, n)
+	if err != nil {
+		return "", err
+	}
+	return p.Explain(), nil
+}
+
+func (t *transaction) split(ctx context.Context, n plan.Node) (*incremental.Plan, error) {
+	host := incremental.Host{
+		Store: intermediates.Store{Warehouse: t.Warehouse}, Project: t.project.Name, Settings: &t.settings,
+		Engine:  fmt.Sprintf("DuckDB %s, kernels %d", duck.Version(), kernels.Version),
+		NewPath: t.snapshot.StagePath, Evaluate: t.evaluate,
+	}
+	p, err := incremental.New(ctx, host, n, t.ids)
+	if duck.IsDataError(err) { // the query itself may have no row to try it on
+		p.Abandon(n, "a condition fails for one of the window's partitions")
+		return p, nil
+	}
+	return p, err
+}
+
+func (t *transaction) meetsRequirements(p *incremental.Plan) error {
+	switch options := t.settings.Progressive; {
+	case options.RequireReuse && p.Reason != "":
+		return diag.Errorf(diag.Semantic, "windrow.progressive.require.reuse is set, but the query needs the plain plan: %s", p.Reason)
+	case options.RequireWindow && p.Missing() != "":
+		return diag.Errorf(diag.Partition, "windrow.progressive.require.window is set, but the window lacks %s", p.Missing())
+	}
+	return nil
+}
+
+// fallBack answers the failure of a split plan. That may have met rows which the query discards, or
+// overflowed a narrow state, so it is the plain plan's outcome that stands.
+func (t *transaction) fallBack(ctx context.Context, n plan.Node, to destination, p *incremental.Plan, cause error) ([]File, error) {
+	if ctx.Err() != nil || errors.Is(cause, warehouse.ErrConflict) || errors.Is(cause, warehouse.ErrDamaged) {
+		return nil, cause
+	}
+	files, err := t.computePlainly(ctx, n, to)
+	if err != nil {
+		return nil, err
+	}
+	objection := progressive.Objection{Reason: fmt.Sprintf("the split plan failed where the plain one does not (%v)", cause)}
+	if failure, is := errors.AsType[*diag.Error](cause); is && failure.Code == diag.Overflow {
+		objection.Remedy = progressive.WideSums
+	}
+	if duck.IsDataError(cause) {
+		t.warnOfUpkeep(p.Reject(ctx, objection))
+	}
+	p.Abandon(n, objection.Reason)
+	t.conclude(ctx, p)
+	return files, t.meetsRequirements(p)
+}
+
+// conclude prepares for the next run, and tells the user how this one went.
+func (t *transaction) conclude(ctx context.Context, p *incremental.Plan) {
+	if !p.Reuses() && p.Reason == "" {
+		return // it reads no window
+	}
+	tally := p.Tally()
+	t.run.IncrCounter("Progressive", "partitions_computed", int64(tally.Computed))
+	t.run.IncrCounter("Progressive", "partitions_reused", int64(tally.Reused))
+	line := fmt.Sprintf("Partitions: %d reused, %d computed", tally.Reused, tally.Computed)
+	if tally.Saved >= time.Second {
+		line += fmt.Sprintf(", saving about %v", tally.Saved.Round(100*time.Millisecond))
+	}
+	if missing := p.Missing(); missing != "" {
+		line += ". Missing from the window: " + missing
+	}
+	if p.Reason != "" {
+		line += ". " + p.WhyPlain()
+	}
+	t.run.Notef(status.Closing, "%s", line)
+
+	t.warnOfUpkeep(p.RollUp(func(steps []*incremental.Step) error {
+		outcomes, err := t.run.RunJob(ctx, t.keepStage("R1", steps))
+		return cmp.Or(err, finish(steps, outcomes[0]))
+	}))
+	t.warnOfUpkeep(p.Settle(ctx))
+}
+
+// warnOfUpkeep reports a failure that costs later runs time, and this one nothing.
+func (t *transaction) warnOfUpkeep(err error) {
+	if err != nil && !errors.Is(err, context.Canceled) {
+		t.run.Notef(status.Warning, "intermediates could not be kept in order: %v", err)
+	}
 }

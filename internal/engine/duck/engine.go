@@ -58,6 +58,9 @@ func New(options Options) *Engine {
 	return &Engine{options: options, databases: map[string]*database{}}
 }
 
+// Version names the release of DuckDB.
+func Version() string { return bindings.LibraryVersion() }
+
 // Warm starts opening a project's database, so that its first query need not wait as long.
 func (e *Engine) Warm(project string) {
 	e.mu.Lock()

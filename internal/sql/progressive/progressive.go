@@ -40,7 +40,7 @@ const (
 
 // Supply is a set of intermediates that covers each slice of a window exactly once.
 type Supply struct {
-	Runs    []Run
+	Runs   []Run
 	Groups int64 // about how many rows merging them leaves, or zero
 }
 

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/docker/go-units"
 )
 
 // Pattern says how a job's window moves from one run to the next. It never affects a result.
@@ -24,13 +26,12 @@ const (
 type Progressive struct {
 	Enabled bool
 	Pattern Pattern
-	// HoursBetweenRuns is the n of PASS_BY_HOUR:n, or zero.
-	HoursBetweenRuns int
 	// TimeColumns lists, by table name or "default", the alternative sets of partition columns
 	// that tell the time, coarsest column first.
 	TimeColumns map[string][][]string
-	Cluster     bool // store intermediates in the order of their merge key
-	Parallelism int  // the most partitions computed at once
+	Cluster     bool  // store intermediates in the order of their merge key
+	Parallelism int   // the most partitions computed at once
+	CacheBytes  int64 // the most that a project keeps
 
 	RequireReuse  bool // falling back to the plain plan is an error
 	RequireWindow bool // a partition missing from the window is an error
@@ -47,8 +48,18 @@ func (p *Progressive) flags() map[string]setter {
 		"odps.progressive.combine.exec.time.limit.num":          number(&p.Parallelism, 1, math.MaxInt32),
 		"windrow.progressive.require.reuse":                     boolean(&p.RequireReuse),
 		"windrow.progressive.require.window":                    boolean(&p.RequireWindow),
+		"windrow.progressive.cache.size":                        p.setCacheSize,
 		"windrow.progressive.verify":                            boolean(&p.Verify),
 	}
+}
+
+func (p *Progressive) setCacheSize(value string) string {
+	bytes, err := units.RAMInBytes(value)
+	if err != nil {
+		return "a size, such as 500MB or 2TB"
+	}
+	p.CacheBytes = bytes
+	return ""
 }
 
 func (p *Progressive) setPattern(value string) string {
@@ -59,7 +70,7 @@ func (p *Progressive) setPattern(value string) string {
 	if !slices.Contains(known, pattern) || hasInterval && (pattern != PassByHour || hours < 1) {
 		return "PASS_BY_HOUR, PASS_BY_HOUR:n, PASS_BY_HOUR_AND_DAY, PASS_BY_DAY, INCREASING, INCREASING_IN_A_MONTH or INCREASING_IN_A_YEAR"
 	}
-	p.Pattern, p.HoursBetweenRuns = pattern, hours
+	p.Pattern = pattern
 	return ""
 }
 

@@ -36,7 +36,7 @@ func Default(zone *time.Location) Settings {
 		Types2: true, Decimals2: true, TimeZone: zone,
 		AllowFullScan: true, AllowCartesian: true, GroupByPosition: true, OrderByPosition: true,
 		TrimDecimalZeros: true, NewJSONPaths: true, MaxRecursion: 10,
-		Progressive: Progressive{Parallelism: 15},
+		Progressive: Progressive{Parallelism: 15, CacheBytes: 100 << 30},
 	}
 }
 
