@@ -27,6 +27,10 @@ func newValues[V any]() *values[V] {
 
 // encode returns a string that the next call overwrites.
 func (v *values[V]) encode(value V) string {
+	if v.isWord { // counts are the commonest values by far
+		v.encoded = binary.AppendVarint(v.encoded[:0], *(*int64)(unsafe.Pointer(&value)))
+		return view(v.encoded)
+	}
 	v.scratch = value
 	v.encoded = v.append(v.encoded[:0], unsafe.Pointer(&v.scratch))
 	return view(v.encoded)
@@ -57,9 +61,9 @@ func (v *values[V]) repeat(encoded string, n int64) iter.Seq[V] {
 
 // A codec handles one type, through a pointer to a value of it.
 type codec struct {
-	append                func(dst []byte, p unsafe.Pointer) []byte
-	read                  func(src string, p unsafe.Pointer) (rest string)
-	hasStrings, hasSlices bool
+	append                        func(dst []byte, p unsafe.Pointer) []byte
+	read                          func(src string, p unsafe.Pointer) (rest string)
+	isWord, hasStrings, hasSlices bool
 }
 
 // newCodec takes the types that t lies within, to refuse one that contains itself.
@@ -115,6 +119,7 @@ func wordCodec() codec {
 			*(*int64)(p), size = binary.Varint(bytesOf(src))
 			return src[size:]
 		},
+		isWord: true,
 	}
 }
 

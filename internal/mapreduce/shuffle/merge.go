@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/bits"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,8 +12,8 @@ import (
 
 const (
 	readBlock = 64 << 10
-	// maxFanIn keeps several merges at once within the smallest common limit on open files.
-	maxFanIn = 128
+	// maxFanIn keeps several merges at once within the usual limits on open files.
+	maxFanIn = 512
 )
 
 // MergeOptions says what to merge.
@@ -40,15 +41,17 @@ type Merger struct {
 	input   int64
 }
 
-// A contender carries enough of its reader's key to decide most matches.
+// A contender carries enough of its reader's key to decide most matches: its first eight bytes,
+// and prefixOf the rest.
 type contender struct {
-	prefix uint64 // prefixOf the key; undecided under a custom order; or exhausted
-	reader int
+	head, tail uint64
+	reader     int
 }
 
 const (
-	undecided = prefixBytes + 1
-	exhausted = math.MaxUint64
+	longerThanHead = 0x10            // a key that is shorter has only its length as its tail
+	undecided      = prefixBytes + 1 // set in a tail that is truncated, as all are under a custom order
+	exhausted      = math.MaxUint64  // the head and tail of a reader at its end
 )
 
 // Merge opens a partition. The caller must call Close, and remove the scratch folder.
@@ -152,7 +155,7 @@ func openMerger(spans []span, compare Compare, blockSize int) (*Merger, error) {
 		}
 		m.readers[i] = runReader{file: m.files[s.path], left: s, blockSize: blockSize}
 	}
-	m.losers[0].prefix = exhausted
+	m.losers[0].tail = exhausted
 	if len(spans) > 0 {
 		m.losers[0] = m.play(1)
 	}
@@ -165,7 +168,7 @@ func (m *Merger) play(node int) contender {
 		return m.advance(node - len(m.readers))
 	}
 	winner, loser := m.play(2*node), m.play(2*node+1)
-	if loser.prefix < winner.prefix || loser.prefix == winner.prefix && m.winsTie(loser, winner) {
+	if m.wins(loser, winner) == 1 {
 		winner, loser = loser, winner
 	}
 	m.losers[node] = loser
@@ -180,41 +183,57 @@ func (m *Merger) advance(reader int) contender {
 		if err != nil {
 			m.err = err
 		}
-		return contender{exhausted, reader}
+		return contender{exhausted, exhausted, reader}
 	case m.compare != nil:
-		return contender{undecided, reader}
+		return contender{0, undecided, reader}
+	case len(r.Key) < 8:
+		return contender{bits.ReverseBytes64(loadShort(r.Key)), uint64(len(r.Key)), reader}
 	}
-	return contender{prefixOf(r.Key), reader}
+	return contender{bits.ReverseBytes64(load64(r.Key)), prefixOf(r.Key[8:]) | longerThanHead, reader}
 }
 
-// winsTie reports whether a comes before b, which has the same prefix.
-func (m *Merger) winsTie(a, b contender) bool {
+// wins returns 1 if a comes before b, and otherwise 0.
+func (m *Merger) wins(a, b contender) uint64 {
+	if (a.head^b.head)|(a.tail^b.tail) == 0 {
+		return m.winsTie(a, b)
+	}
+	_, borrow := bits.Sub64(a.tail, b.tail, 0)
+	_, borrow = bits.Sub64(a.head, b.head, borrow)
+	return borrow
+}
+
+func (m *Merger) winsTie(a, b contender) uint64 {
 	order := 0
-	if a.prefix != exhausted && truncated(a.prefix) {
+	if a.tail != exhausted && a.tail&undecided != 0 {
 		if x, y := m.readers[a.reader].Key, m.readers[b.reader].Key; m.compare != nil {
 			order = m.compare(x, y)
 		} else {
 			order = strings.Compare(x, y)
 		}
 	}
-	return order < 0 || order == 0 && a.reader < b.reader
+	if order < 0 || order == 0 && a.reader < b.reader {
+		return 1
+	}
+	return 0
 }
 
 // Next implements [Source]. After it returns nil, check Err.
 func (m *Merger) Next() *Record {
 	winner := m.losers[0]
-	if m.started && winner.prefix != exhausted {
+	if m.started && winner.tail != exhausted {
 		winner = m.advance(winner.reader)
-		for node := (winner.reader + len(m.readers)) / 2; node > 0; node /= 2 {
-			rival := m.losers[node]
-			if rival.prefix < winner.prefix || rival.prefix == winner.prefix && m.winsTie(rival, winner) {
-				m.losers[node], winner = winner, rival
-			}
+		for node := uint(winner.reader+len(m.readers)) / 2; node > 0; node /= 2 {
+			// Who wins is as good as random, so the two are swapped under a mask, not by a branch.
+			rival := &m.losers[node]
+			swap := -m.wins(*rival, winner)
+			head, tail, reader := (rival.head^winner.head)&swap, (rival.tail^winner.tail)&swap, (rival.reader^winner.reader)&int(swap)
+			*rival = contender{rival.head ^ head, rival.tail ^ tail, rival.reader ^ reader}
+			winner = contender{winner.head ^ head, winner.tail ^ tail, winner.reader ^ reader}
 		}
 		m.losers[0] = winner
 	}
 	m.started = true
-	if winner.prefix == exhausted || m.err != nil {
+	if winner.tail == exhausted || m.err != nil {
 		return nil
 	}
 	return &m.readers[winner.reader].Record

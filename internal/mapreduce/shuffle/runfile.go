@@ -16,7 +16,7 @@ import (
 //	footer:    for each partition, uint64(where its directory starts); uint64(where the last ends)
 
 const (
-	writeBlock = 256 << 10
+	writeBlock = 64 << 10
 	maxHeader  = 3 * binary.MaxVarintLen64
 )
 

@@ -2,152 +2,174 @@ package shuffle
 
 import (
 	"cmp"
-	"math/bits"
 	"slices"
 	"strings"
 	"unsafe"
 )
 
-// An entry stands for a group while it is sorted, so that most steps never touch the key.
-type entry struct {
-	prefix    uint64 // see prefixOf
-	id        uint32
-	partition uint32
+// window is how many groups are fetched from memory together.
+const window = 128
+
+// sorter reads a buffer's records in order of key and arrival, one partition at a time.
+//
+// Fetching a key from memory costs more than sorting it. So entries are sorted by their prefixes
+// alone, and ties are settled only as they are read, when the keys must be fetched anyway.
+type sorter struct {
+	buffer  *buffer
+	compare Compare
+	scratch []entry
+
+	rest   []entry // the later partitions
+	levels []level // the current one, of which the last level comes first
+	ready  []entry // in their final order, and in the cache
+	runs   []*run  // what is left of the current group, latest first
+
+	record  Record
+	records int64 // read so far
 }
 
-const (
-	entrySize = int(unsafe.Sizeof(entry{}))
-
-	prefixBytes = 7
-	// Up to this many entries, insertion beats another radix pass.
-	insertionLimit = 32
-	// Keys that agree this far are sorted by comparison, which bounds the recursion.
-	maxRadixDepth = 10 * prefixBytes
-)
-
-// prefixOf returns a key's first seven bytes and then its length, capped at eight. Prefixes order
-// as their keys do, and equal ones mean equal keys unless they are [truncated].
-func prefixOf(key string) uint64 {
-	if len(key) > prefixBytes {
-		return bits.ReverseBytes64(load64(key))&^0xff | (prefixBytes + 1)
-	}
-	return bits.ReverseBytes64(packValue(key))
+// A level is entries whose keys agree on their first depth bytes, sorted by the next few.
+type level struct {
+	entries []entry
+	depth   int
 }
 
-func truncated(prefix uint64) bool { return prefix&0xff > prefixBytes }
-
-// sorted returns the groups in order of partition, key and arrival. The entries lie in the gap
-// between the arena and the groups.
-func (b *buffer) sorted(partitionOf func(key string) int, compare Compare) []entry {
-	gap := unsafe.Slice((*entry)(unsafe.Pointer(&b.memory[(b.used+7)&^7])), 2*b.groups)
-	entries, scratch := gap[:b.groups], gap[b.groups:]
-	for i := range entries {
-		entries[i] = entry{id: uint32(i + 1)}
+// newSorter puts the entries in the gap between the arena and the groups.
+func newSorter(b *buffer, partitionOf func(key string) int, compare Compare) *sorter {
+	gap := unsafe.Slice((*entry)(unsafe.Pointer(&b.memory[b.alignedEnd()])), 2*b.groups)
+	s := &sorter{buffer: b, compare: compare, rest: gap[:b.groups], scratch: gap[b.groups:]}
+	for i := range s.rest {
+		s.rest[i] = entry{id: uint32(i + 1)}
 	}
 	if partitionOf != nil {
+		for i, e := range s.rest {
+			partition := partitionOf(s.key(e))
+			s.rest[i].partition, s.rest[i].prefix = uint32(partition), uint64(partition)
+		}
+		radixSort(s.rest, s.scratch)
+	}
+	return s
+}
+
+func (s *sorter) key(e entry) string { return s.buffer.group(e.id).key.in(s.buffer.memory) }
+
+// nextPartition moves on to the next partition that has records, if there is one.
+func (s *sorter) nextPartition() (partition int, ok bool) {
+	if len(s.rest) == 0 {
+		return 0, false
+	}
+	first := s.rest[0].partition
+	n, _ := slices.BinarySearchFunc(s.rest, first+1, func(e entry, p uint32) int { return cmp.Compare(e.partition, p) })
+	entries := s.rest[:n]
+	s.rest, s.ready, s.runs = s.rest[n:], nil, s.runs[:0]
+	if s.compare == nil {
+		for i, e := range entries {
+			entries[i].prefix = s.buffer.group(e.id).key.prefix()
+		}
+		radixSort(entries, s.scratch)
+	} else {
+		s.sortFully(entries, s.compare)
 		for i := range entries {
-			partition := partitionOf(b.keyOf(entries[i]))
-			entries[i].partition, entries[i].prefix = uint32(partition), uint64(partition)<<8
-		}
-		b.radixSort(entries, scratch, 0)
-	}
-	for rest := entries; len(rest) > 0; {
-		var part []entry
-		part, rest = cutPartition(rest, rest[0].partition)
-		if compare == nil {
-			b.sortFrom(part, scratch, 0)
-		} else {
-			b.comparisonSort(part, compare)
+			entries[i].prefix = 0 // leaves no ties to settle
 		}
 	}
-	return entries
+	s.levels = append(s.levels[:0], level{entries, 0})
+	return int(first), true
 }
 
-// cutPartition cuts the leading entries of one partition from the rest.
-func cutPartition(entries []entry, partition uint32) (part, rest []entry) {
-	n, _ := slices.BinarySearchFunc(entries, partition+1, func(e entry, p uint32) int { return cmp.Compare(e.partition, p) })
-	return entries[:n], entries[n:]
-}
-
-func (b *buffer) keyOf(e entry) string { return b.key(b.group(e.id)) }
-
-func (b *buffer) comparisonSort(entries []entry, compare Compare) {
+func (s *sorter) sortFully(entries []entry, compare Compare) {
 	slices.SortFunc(entries, func(x, y entry) int {
-		return cmp.Or(compare(b.keyOf(x), b.keyOf(y)), cmp.Compare(x.id, y.id))
+		if order := compare(s.key(x), s.key(y)); order != 0 {
+			return order
+		}
+		return cmp.Compare(x.id, y.id)
 	})
 }
 
-// sortFrom sorts entries whose keys agree on their first depth bytes.
-func (b *buffer) sortFrom(entries, scratch []entry, depth int) {
-	if depth >= maxRadixDepth {
-		b.comparisonSort(entries, strings.Compare)
-		return
+// Next implements [Source] for the current partition.
+func (s *sorter) Next() *Record {
+	b := s.buffer
+	var r *run
+	if last := len(s.runs) - 1; last >= 0 {
+		r, s.runs = s.runs[last], s.runs[:last]
+	} else {
+		for len(s.ready) == 0 {
+			if len(s.levels) == 0 {
+				return nil
+			}
+			s.advance()
+		}
+		g := b.group(s.ready[0].id)
+		s.ready = s.ready[1:]
+		s.record.Key = g.key.in(b.memory)
+		for r = &g.run; r.earlier != 0; r = b.run(r.earlier) {
+			s.runs = append(s.runs, r)
+		}
 	}
-	for i := range entries {
-		entries[i].prefix = prefixOf(b.keyOf(entries[i])[depth:])
-	}
-	b.radixSort(entries, scratch, depth)
+	s.record.Value, s.record.Count = valueIn(b.memory, &r.value), int64(r.count)
+	s.records += s.record.Count
+	return &s.record
 }
 
-// radixSort is a stable sort on the prefixes, most significant byte first. Where truncated
-// prefixes tie, it goes on to the keys' next bytes.
-func (b *buffer) radixSort(entries, scratch []entry, depth int) {
-	if len(entries) <= insertionLimit {
-		b.insertionSort(entries, scratch, depth)
+// advance makes the next window ready or, if a long tie comes first, makes that a level.
+func (s *sorter) advance() {
+	top := len(s.levels) - 1
+	entries, depth := s.levels[top].entries, s.levels[top].depth
+	n := tieLength(entries)
+	long := n > window
+	for !long && n < min(window, len(entries)) {
+		tie := tieLength(entries[n:])
+		if tie > window {
+			break
+		}
+		n += tie
+	}
+	if s.levels[top].entries = entries[n:]; n == len(entries) {
+		s.levels = s.levels[:top]
+	}
+	if entries = entries[:n]; long {
+		for some := range slices.Chunk(entries, window) {
+			s.buffer.readAhead(some)
+			s.loadPrefixes(some, depth+prefixBytes)
+		}
+		radixSort(entries, s.scratch)
+		s.levels = append(s.levels, level{entries, depth + prefixBytes})
 		return
 	}
-	var differing uint64
-	for _, e := range entries {
-		differing |= e.prefix ^ entries[0].prefix
+	s.buffer.readAhead(entries)
+	s.settle(entries, depth)
+	s.ready = entries
+}
+
+// tieLength returns how many of the leading entries their prefixes leave in doubt, and at least 1.
+func tieLength(entries []entry) int {
+	n, prefix := 1, entries[0].prefix
+	for n < len(entries) && entries[n].prefix == prefix && truncated(prefix) {
+		n++
 	}
-	if differing == 0 {
-		if truncated(entries[0].prefix) {
-			b.sortFrom(entries, scratch, depth+prefixBytes)
-		}
-		return
-	}
-	shift := uint(bits.Len64(differing)-1) & 56
-	var next [256]uint32
-	for _, e := range entries {
-		next[byte(e.prefix>>shift)]++
-	}
-	// Digits differ only in some bits, which bounds the buckets to visit.
-	lowest := int(byte((entries[0].prefix &^ differing) >> shift))
-	buckets := next[lowest : int(byte((entries[0].prefix|differing)>>shift))+1]
-	var start uint32
-	for i, n := range buckets {
-		buckets[i] = start
-		start += n
-	}
-	for _, e := range entries {
-		digit := byte(e.prefix >> shift)
-		scratch[next[digit]] = e
-		next[digit]++
-	}
-	copy(entries, scratch)
-	start = 0
-	for _, end := range buckets {
-		if end-start > 1 {
-			b.radixSort(entries[start:end], scratch, depth)
-		}
-		start = end
+	return n
+}
+
+func (s *sorter) loadPrefixes(entries []entry, depth int) {
+	for i, e := range entries {
+		entries[i].prefix = prefixOf(s.key(e)[depth:])
 	}
 }
 
-func (b *buffer) insertionSort(entries, scratch []entry, depth int) {
-	for i := 1; i < len(entries); i++ {
-		e, j := entries[i], i
-		for ; j > 0 && entries[j-1].prefix > e.prefix; j-- {
-			entries[j] = entries[j-1]
-		}
-		entries[j] = e
-	}
-	for start, end := 0, 0; start < len(entries); start = end {
-		prefix := entries[start].prefix
-		for end++; end < len(entries) && entries[end].prefix == prefix; end++ {
-		}
-		if end-start > 1 && truncated(prefix) {
-			b.sortFrom(entries[start:end], scratch, depth+prefixBytes)
+// settle sorts the ties among a few entries.
+func (s *sorter) settle(entries []entry, depth int) {
+	const deepest = 8 * prefixBytes // past which whole keys are compared, to bound the recursion
+	for len(entries) > 0 {
+		tie := entries[:tieLength(entries)]
+		entries = entries[len(tie):]
+		switch {
+		case len(tie) == 1:
+		case depth >= deepest:
+			s.sortFully(tie, strings.Compare)
+		default:
+			s.loadPrefixes(tie, depth+prefixBytes)
+			radixSort(tie, s.scratch)
+			s.settle(tie, depth+prefixBytes)
 		}
 	}
 }

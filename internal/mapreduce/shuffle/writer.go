@@ -24,7 +24,7 @@ type Options struct {
 
 // Writer turns one map attempt's records into a file of sorted runs.
 type Writer struct {
-	buffer   buffer
+	buffer   *buffer
 	options  Options
 	memory   []byte
 	file     *runWriter
@@ -80,7 +80,7 @@ func (w *Writer) Finish() error {
 
 // Close releases the buffer and the file.
 func (w *Writer) Close() error {
-	w.buffer.memory = nil // so that a late Add cannot reach it
+	w.buffer = nil // so that a late Add panics plainly
 	return errors.Join(syscall.Munmap(w.memory), w.file.close())
 }
 
@@ -116,24 +116,25 @@ func (w *Writer) fail(err error) {
 
 func (w *Writer) spill() {
 	defer w.buffer.reset()
-	if w.err != nil || w.buffer.groups == 0 {
+	if w.buffer.flush(); w.err != nil || w.buffer.groups == 0 {
 		return
 	}
 	var partitionOf func(string) int
 	if w.options.Partitions > 1 {
 		partitionOf = w.partitionOf
 	}
-	source := &bufferSource{buffer: &w.buffer}
-	for rest := w.buffer.sorted(partitionOf, w.options.Compare); len(rest) > 0 && w.err == nil; {
-		partition := rest[0].partition
-		source.entries, rest = cutPartition(rest, partition)
+	sorted := newSorter(w.buffer, partitionOf, w.options.Compare)
+	for partition, ok := sorted.nextPartition(); ok && w.err == nil; partition, ok = sorted.nextPartition() {
 		if w.options.Combine != nil {
-			w.combine(source)
+			w.fail(w.options.Combine(sorted, w.emitCombined))
 		} else {
-			w.file.writeAll(source)
+			w.file.writeAll(sorted)
 		}
-		w.file.endRun(int(partition))
+		w.file.endRun(partition)
 		w.fail(w.file.err)
+	}
+	if w.options.Combine != nil {
+		w.stats.CombineInput += sorted.records
 	}
 	if w.combined != nil {
 		w.combined.spill()
@@ -141,45 +142,11 @@ func (w *Writer) spill() {
 	}
 }
 
-func (w *Writer) combine(source *bufferSource) {
-	source.records, source.runs = 0, source.runs[:0]
-	w.fail(w.options.Combine(source, func(key, value string) {
-		w.stats.CombineOutput++
-		if w.combined != nil {
-			w.combined.Add(key, value)
-		} else {
-			w.file.write(&Record{key, value, 1})
-		}
-	}))
-	w.stats.CombineInput += source.records
-}
-
-// bufferSource reads sorted groups out of a buffer.
-type bufferSource struct {
-	buffer  *buffer
-	entries []entry
-	runs    []*run // what is left of the current group, latest first
-	record  Record
-	records int64
-}
-
-func (s *bufferSource) Next() *Record {
-	b := s.buffer
-	var r *run
-	if last := len(s.runs) - 1; last >= 0 {
-		r, s.runs = s.runs[last], s.runs[:last]
+func (w *Writer) emitCombined(key, value string) {
+	w.stats.CombineOutput++
+	if w.combined != nil {
+		w.combined.Add(key, value)
 	} else {
-		if len(s.entries) == 0 {
-			return nil
-		}
-		g := b.group(s.entries[0].id)
-		s.entries = s.entries[1:]
-		s.record.Key = b.key(g)
-		for r = &g.run; r.earlier != 0; r = b.run(r.earlier) {
-			s.runs = append(s.runs, r)
-		}
+		w.file.write(&Record{key, value, 1})
 	}
-	s.record.Value, s.record.Count = b.value(r), int64(r.count)
-	s.records += s.record.Count
-	return &s.record
 }

@@ -24,20 +24,21 @@ const inputBlock = 128 << 10
 // pipe runs a command. One goroutine feeds it, while this one passes its output on.
 func (a *attempt) pipe(args []string, format spec.Pipe, reporter *executor.Reporter, out sink, feed func(*childInput)) error {
 	ctx, kill := context.WithCancel(a.ctx)
-	defer kill() // which also closes the pipes
+	defer kill()
 	child, stdin, stdout, err := a.start(ctx, args, reporter)
 	if err != nil {
 		return err
 	}
+	defer stdout.close()
 	fed := make(chan error, 1)
 	go func() {
-		defer stdin.Close()
+		defer stdin.close()
 		defer func() {
 			if p := recover(); p != nil {
 				fed <- fmt.Errorf("internal error: %v\n%s", p, debug.Stack())
 			}
 		}()
-		in := &childInput{file: stdin, format: format}
+		in := &childInput{pipe: stdin, format: format}
 		feed(in)
 		if in.err != nil {
 			fed <- fmt.Errorf("the command stopped reading its input (broken pipe): %s", process.Quote(args))
@@ -65,19 +66,20 @@ func (a *attempt) pipe(args []string, format spec.Pipe, reporter *executor.Repor
 	return cmp.Or(readErr, exitErr, feedErr)
 }
 
-// start returns this side of the command's pipes, which are closed when ctx ends.
-func (a *attempt) start(ctx context.Context, args []string, reporter *executor.Reporter) (_ *process.Process, stdin, stdout *os.File, _ error) {
-	theirIn, stdin, inErr := os.Pipe()
-	stdout, theirOut, outErr := os.Pipe()
-	defer theirIn.Close()
-	defer theirOut.Close()
-	context.AfterFunc(ctx, func() {
-		stdin.Close()
-		stdout.Close()
-	})
-	if err := cmp.Or(inErr, outErr); err != nil {
+// start returns this side of the command's pipes, which the caller must close.
+func (a *attempt) start(ctx context.Context, args []string, reporter *executor.Reporter) (_ *process.Process, stdin, stdout *pacedPipe, _ error) {
+	stdin, theirIn, err := newPipe(ctx, true)
+	if err != nil {
 		return nil, nil, nil, err
 	}
+	defer theirIn.Close()
+	stdout, theirOut, err := newPipe(ctx, false)
+	if err != nil {
+		stdin.close()
+		return nil, nil, nil, err
+	}
+	defer theirOut.Close()
+
 	args = slices.Clone(args)
 	if info, err := os.Stat(filepath.Join(a.dir, args[0])); err == nil && !info.IsDir() && !strings.Contains(args[0], "/") {
 		args[0] = "./" + args[0]
@@ -85,6 +87,10 @@ func (a *attempt) start(ctx context.Context, args []string, reporter *executor.R
 	child, err := process.Start(ctx, process.Command{
 		Args: args, Dir: a.dir, Env: a.env, Stdin: theirIn, Stdout: theirOut, ReporterPrefix: a.job.ReporterPrefix,
 	}, reporter)
+	if err != nil {
+		stdin.close()
+		stdout.close()
+	}
 	return child, stdin, stdout, err
 }
 
@@ -121,7 +127,7 @@ func cutKey(line, separator string, n int) (key, value string) {
 
 // childInput writes records to a command. Its methods report whether the command is still reading.
 type childInput struct {
-	file   *os.File
+	pipe   *pacedPipe
 	format spec.Pipe
 	block  []byte
 	err    error
@@ -155,7 +161,7 @@ func (c *childInput) writeRecord(key, value string, count int64) bool {
 }
 
 func (c *childInput) flush() bool {
-	_, c.err = c.file.Write(c.block)
+	c.err = c.pipe.writeAll(c.block)
 	c.block = c.block[:0]
 	return c.err == nil
 }

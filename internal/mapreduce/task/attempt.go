@@ -27,9 +27,14 @@ type stream interface {
 	close()
 }
 
+// Records are cut from blocks that are never reused, and next to nothing else is on the heap. The
+// collector would then run every few megabytes. It counts this ballast, whose pages are never touched.
+var ballast = sync.OnceValue(func() []byte { return make([]byte, 16<<20) })
+
 // Run calls body, and then completes its inputs and outputs. Meanwhile, send gets an update whenever
 // there is a sign of life, and once more at the end. Cancelling ctx ends the attempt's input.
 func Run(ctx context.Context, task spec.Task, send func(spec.Update), body func(*Attempt) error) error {
+	ballast()
 	a := &Attempt{Task: task, ctx: ctx}
 	a.Reporter.beat.Store(1) // the first record is news
 	defer a.keepReporting(send)()

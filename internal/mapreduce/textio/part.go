@@ -6,7 +6,7 @@ import (
 )
 
 // partBlock is written whole and aligned, which lets the page cache use large pages.
-const partBlock = 256 << 10
+const partBlock = 64 << 10
 
 // PartWriter writes one part file.
 type PartWriter struct {
