@@ -12,6 +12,7 @@ import (
 	"errors"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/windrow-project/windrow/internal/engine/duck"
 	"github.com/windrow-project/windrow/internal/engine/kernels"
@@ -74,7 +75,8 @@ func (r *Runner) Drive(j Job, project, date string) func(context.Context, *job.R
 
 // Close frees the engine and removes the results that were not read. No script may be running.
 func (r *Runner) Close() error {
-	r.Engine.Close()
+	// Freeing a database takes milliseconds, which a process that is about to exit need not spend.
+	time.AfterFunc(time.Second, r.Engine.Close)
 	r.scratchMu.Lock()
 	defer r.scratchMu.Unlock()
 	held := r.scratch
