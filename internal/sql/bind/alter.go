@@ -15,7 +15,7 @@ func (b *Binder) truncate(s *ast.Truncate) stmt.Statement {
 	t := b.writable(s.Table)
 	if s.Partitions != nil {
 		requirePartitioned(s.Table.Span, t)
-		scan := b.scan(t)
+		scan := b.matchingPartitions(t, nil)
 		var conditions []plan.Expr
 		for _, condition := range s.Partitions {
 			one := b.partitionsWhere(t, condition)
@@ -27,7 +27,7 @@ func (b *Binder) truncate(s *ast.Truncate) stmt.Statement {
 	if len(t.PartitionColumns) > 0 {
 		failHint(s.Table.Span, "say which partitions to empty with PARTITION (…)", "%s is partitioned", t.FullName())
 	}
-	return &stmt.Truncate{Scan: b.scan(t)}
+	return &stmt.Truncate{Scan: b.matchingPartitions(t, nil)}
 }
 
 func (b *Binder) alter(s *ast.Alter) stmt.Statement {

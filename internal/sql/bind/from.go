@@ -86,6 +86,7 @@ func (b *Binder) tableName(name ast.Name, outer *scope) relation {
 	if table.View != nil {
 		node = b.view(name.Span, table)
 	} else {
+		check(name.Span, b.staleRows(table))
 		node = b.scan(table)
 	}
 	r := named(name.Name, node)

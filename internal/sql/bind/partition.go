@@ -106,6 +106,7 @@ func literalValue(e plan.Expr) any {
 
 // matchingPartitions selects the partitions that have a clause's values; all if there is no clause.
 func (b *Binder) matchingPartitions(t *schema.Table, spec *ast.PartitionSpec) *plan.Scan {
+	check(diag.Span{}, b.staleRows(t))
 	scan := b.scan(t)
 	if spec == nil {
 		return scan

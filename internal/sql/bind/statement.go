@@ -12,13 +12,14 @@ import (
 // Statement binds the next statement of a script, and notes in the script what later ones need.
 func (b *Binder) Statement(script *Script, s ast.Statement) (_ stmt.Statement, err error) {
 	defer catch(&err)
-	script.begin(s)
+	script.number++
+	b.asOf, b.catalog = script.number, scriptCatalog{b.catalog, b}
 	b.script, b.locals = script, &locals{script: true, functions: script.functions}
 	if err := Unsupported(s); err != nil {
 		return nil, err
 	}
 	bound := b.statement(s)
-	b.noteWrites(s.Pos(), bound)
+	b.noteChanges(bound)
 	return bound, nil
 }
 

@@ -17,7 +17,7 @@ func (b *Binder) upsert(insert *stmt.Insert) {
 		insert.Plan = b.newestByKey(t, nil, insert.Plan)
 		return
 	}
-	scan := b.scan(t)
+	scan := b.matchingPartitions(t, nil)
 	columns, partitioning := scan.Output()[:len(t.Columns)], scan.Output()[len(t.Columns):]
 	dynamic := partitioning[len(insert.Static):]
 	var old plan.Node = &plan.Project{

@@ -19,14 +19,6 @@ type variable struct {
 	function func(span diag.Span, args []plan.Expr) plan.Expr
 }
 
-// plan returns a plan that reads whatever the variable does.
-func (v *variable) plan() plan.Node {
-	if v.value != nil {
-		return selectValue(plan.Assignment{Expr: v.value})
-	}
-	return v.table
-}
-
 // locals are the variables of a statement, or of one use of a function or a view.
 type locals struct {
 	outer     *locals // of a lambda

@@ -102,6 +102,9 @@ func (p *parser) setColumns() []ast.SetColumn {
 		start := p.tok.Start
 		columns := oneOrBracketed(p, p.columnName)
 		p.expect("=")
+		if len(columns) > 1 && p.at("(", "SELECT") {
+			p.unsupported("setting several columns from one subquery")
+		}
 		values := untuple(p.expr())
 		if len(values) != len(columns) {
 			p.fail(p.from(start), "SET needs one value for each column")

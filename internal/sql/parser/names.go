@@ -1,6 +1,7 @@
 package parser
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -24,10 +25,13 @@ func reserved(key string) bool {
 func (p *parser) continuesStatement() bool {
 	switch p.tok.key {
 	case "ALTER", "CREATE", "CROSS", "DROP", "EXCEPT", "FULL", "INNER", "INTERSECT", "LATERAL", "LEFT", "LIMIT", "MINUS",
-		"NATURAL", "QUALIFY", "RIGHT", "SET", "TABLESAMPLE", "USING", "WITH":
+		"NATURAL", "RIGHT", "SET", "TABLESAMPLE", "USING", "WITH":
 		return true
 	case "CLUSTER", "DISTRIBUTE", "SORT", "ZORDER":
 		return p.peek().key == "BY"
+	case "QUALIFY":
+		next := p.peek()
+		return next.kind != tokenEnd && !slices.Contains([]string{",", ")", ";", "FROM", "WHERE", "ON", "JOIN"}, next.key)
 	case "SEMI", "ANTI":
 		return p.peek().key == "JOIN"
 	case "PIVOT", "UNPIVOT":

@@ -170,7 +170,7 @@ func (p *parser) resourceName() ast.Name {
 
 func (p *parser) addResource() ast.Statement {
 	start := p.next().Start
-	if p.at("USER") || p.at("FUNCTION") || p.at("RESOURCE") {
+	if p.at("USER") || p.at("STATISTIC") || p.at("FUNCTION") || p.at("RESOURCE") {
 		return p.skipUnsupported(start, "ADD "+p.tok.key)
 	}
 	s := &ast.AddResource{Kind: p.expectAny("PY", "FILE", "ARCHIVE", "JAR", "TABLE")}

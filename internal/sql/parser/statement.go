@@ -185,7 +185,7 @@ func (p *parser) show() ast.Statement {
 		}
 		p.expect("TABLE")
 		return p.showTable(start, what)
-	case "GRANTS", "ACL", "ROLES", "USERS", "INSTANCES", "P", "PROCESSLIST", "FLAGS", "SCHEMAS", "STATISTIC", "LABEL",
+	case "JOBS", "ACCOUNTPROVIDERS", "TRUSTEDPROJECTS", "GRANTS", "ACL", "ROLES", "USERS", "INSTANCES", "P", "PROCESSLIST", "FLAGS", "SCHEMAS", "STATISTIC", "LABEL",
 		"PACKAGES", "MATERIALIZED", "SECURITYCONFIGURATION":
 		return p.skipUnsupported(start, p.last.key+" "+what)
 	}
