@@ -139,7 +139,7 @@ func (db *database) newConnection() (conn bindings.Connection, err error) {
 		return conn, errors.New("cannot connect to the engine")
 	}
 	// DuckDB measures progress only for its own bar.
-	if _, err = execute(conn, "SET enable_progress_bar_print = false; SET enable_progress_bar = true"); err != nil {
+	if _, err = execute(conn, useUTC+"SET enable_progress_bar_print = false; SET enable_progress_bar = true"); err != nil {
 		bindings.Disconnect(&conn)
 	}
 	return conn, err

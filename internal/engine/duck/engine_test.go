@@ -176,3 +176,11 @@ func TestFunctionsAreRegisteredOnUse(t *testing.T) {
 		t.Errorf("registered %v", asked)
 	}
 }
+
+func TestMachineTimeZoneIsIgnored(t *testing.T) {
+	t.Setenv("TZ", "America/New_York")
+	got := one(t, newEngine(t, Options{}), Query{SQL: "SELECT CAST(TIMESTAMPTZ '2024-03-01 00:00:00+00' AS TIMESTAMP)"})
+	if want := time.Date(2024, 3, 1, 0, 0, 0, 0, time.UTC); got != want {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}

@@ -10,15 +10,16 @@ package duck
 #include <stdint.h>
 
 typedef int32_t describe(void *descriptor);
-describe duckdb_extension_core_functions_describe, duckdb_extension_icu_describe,
-	duckdb_extension_json_describe, duckdb_extension_parquet_describe;
+describe duckdb_extension_core_functions_describe, duckdb_extension_json_describe, duckdb_extension_parquet_describe;
 int32_t duckdb_register_static_extension(describe *extension);
 
 int32_t __wrap_duckdb_register_static_extensions(void) {
 	return duckdb_register_static_extension(duckdb_extension_core_functions_describe) |
-		duckdb_register_static_extension(duckdb_extension_icu_describe) |
 		duckdb_register_static_extension(duckdb_extension_json_describe) |
 		duckdb_register_static_extension(duckdb_extension_parquet_describe);
 }
 */
 import "C"
+
+// useUTC has nothing to do, since without its ICU extension the engine knows no other time zone.
+const useUTC = ""
