@@ -21,8 +21,9 @@ type batch struct {
 	rows  []int32  // the rows in which no argument is NULL
 	row   int32    // the one being computed
 
-	arena []byte   // holds the text that kernels build
-	parts []string // holds the elements of the lists that they build
+	arena  []byte     // holds the text that kernels build
+	parts  []string   // holds the elements of the lists that they build
+	digits [2][]int64 // holds decimal arguments
 }
 
 func (b *batch) reset(input duckdb.DataChunk, output duckdb.Vector) {

@@ -145,7 +145,7 @@ func storeTexts(v duckdb.Vector, texts []string, staging *[]byte) {
 			text, c := texts[next], &cells[next]
 			*c = cell{length: uint32(len(text))}
 			if len(text) <= inlineLength {
-				copy((*[inlineLength]byte)(unsafe.Pointer(&c.prefix))[:], text)
+				copyShort((*[inlineLength]byte)(unsafe.Pointer(&c.prefix)), bytesOf(text))
 				continue
 			}
 			c.prefix, c.address = [4]byte(bytesOf(text)), uintptr(len(long))
@@ -163,6 +163,18 @@ func storeTexts(v duckdb.Vector, texts []string, staging *[]byte) {
 				cells[i].address += base
 			}
 		}
+	}
+}
+
+// copyShort copies by two moves that overlap, which costs less than the call that copy makes.
+func copyShort(to *[inlineLength]byte, from []byte) {
+	switch n := len(from); {
+	case n >= 8:
+		*(*[8]byte)(to[:]), *(*[4]byte)(to[n-4:]) = [8]byte(from), [4]byte(from[n-4:])
+	case n >= 4:
+		*(*[4]byte)(to[:]), *(*[4]byte)(to[n-4:]) = [4]byte(from), [4]byte(from[n-4:])
+	case n > 0:
+		to[0], to[n/2], to[n-1] = from[0], from[n/2], from[n-1]
 	}
 }
 

@@ -18,7 +18,7 @@ import (
 // These kernels work in 256 bits, and round half up once.
 func decimalKernels() map[string]kernel {
 	return map[string]kernel{
-		"decimal_multiply_p_s": fn2(multiplyDecimals),
+		"decimal_multiply_p_s": multiplyKernel(),
 		"decimal_divide_p_s":   fn2(divideDecimals),
 		"decimal_round_p_s":    fn3(roundDecimal),
 		"parse_decimal_p_s":    fn1(parseDecimal),
@@ -61,36 +61,25 @@ func decimalType(v variant) duckdb.LogicalType {
 	return duckdb.CreateDecimalType(uint8(v.precision), uint8(v.scale))
 }
 
-func readDecimals(b *batch, v duckdb.Vector, into []decimal) {
-	if len(b.rows) == 0 {
-		return
-	}
+func storageOf(v duckdb.Vector) (storage duckdb.Type, scale int32) {
 	t := duckdb.VectorGetColumnType(v)
 	defer duckdb.DestroyLogicalType(&t)
-	storage, scale := duckdb.GetTypeId(t), int32(0)
-	if storage == duckdb.TypeDecimal {
-		storage, scale = duckdb.DecimalInternalType(t), int32(duckdb.DecimalScale(t))
+	if storage = duckdb.GetTypeId(t); storage == duckdb.TypeDecimal {
+		return duckdb.DecimalInternalType(t), int32(duckdb.DecimalScale(t))
 	}
-	switch storage {
-	case duckdb.TypeSmallInt:
-		widen(values[int16](v, b.size), scale, into)
-	case duckdb.TypeInteger:
-		widen(values[int32](v, b.size), scale, into)
-	case duckdb.TypeBigInt:
-		widen(values[int64](v, b.size), scale, into)
-	case duckdb.TypeHugeInt:
+	return storage, 0
+}
+
+func readDecimals(b *batch, v duckdb.Vector, into []decimal) {
+	digits, scale := narrowed(b, v, &b.digits[0])
+	for i, n := range digits {
+		into[i] = decimal{unscaled{low: uint64(max(n, -n))}, scale, n < 0}
+	}
+	if digits == nil {
 		for i, u := range values[unscaled](v, b.size) {
 			negative := int64(u.high) < 0
 			into[i] = decimal{u.negatedIf(negative), scale, negative}
 		}
-	default:
-		fail(diag.Internal, "a kernel was given a number of type %d", storage)
-	}
-}
-
-func widen[T int16 | int32 | int64](stored []T, scale int32, into []decimal) {
-	for i, n := range stored {
-		into[i] = decimal{unscaled{low: uint64(max(int64(n), -int64(n)))}, scale, n < 0}
 	}
 }
 
@@ -139,15 +128,63 @@ func (b *batch) ratio(numerator, denominator uint256.Int, shift int, negative bo
 }
 
 func multiplyDecimals(b *batch, x, y decimal) unscaled {
-	shift, negative := b.scale-int(x.scale+y.scale), x.negative != y.negative
-	if shift == 0 && x.magnitude.high|y.magnitude.high == 0 {
-		high, low := bits.Mul64(x.magnitude.low, y.magnitude.low)
-		if product := (unscaled{low, high}); b.holds(product) {
-			return product.negatedIf(negative)
+	product, factor := x.magnitude.wide(), y.magnitude.wide()
+	return b.ratio(*product.Mul(&product, &factor), uint256.Int{1}, b.scale-int(x.scale+y.scale), x.negative != y.negative)
+}
+
+// multiplyKernel has a short way for the usual batch, whose operands fit 64 bits and whose products
+// need no rounding. Those always fit the 128-bit result, which is as wide as its operands need.
+func multiplyKernel() kernel {
+	k := fn2(multiplyDecimals)
+	general := k.start
+	k.start = func() func(*batch) {
+		multiply := general()
+		return func(b *batch) {
+			xs, xScale := narrowed(b, duckdb.DataChunkGetVector(b.input, 0), &b.digits[0])
+			ys, yScale := narrowed(b, duckdb.DataChunkGetVector(b.input, 1), &b.digits[1])
+			if xs == nil || ys == nil || int(xScale+yScale) != b.scale || b.precision <= 18 {
+				multiply(b)
+				return
+			}
+			out := values[unscaled](b.output, len(xs))
+			for i, x := range xs {
+				y := ys[i]
+				high, low := bits.Mul64(uint64(x), uint64(y))
+				out[i] = unscaled{low, high - uint64(x>>63&y+y>>63&x)}
+			}
 		}
 	}
-	product, factor := x.magnitude.wide(), y.magnitude.wide()
-	return b.ratio(*product.Mul(&product, &factor), uint256.Int{1}, shift, negative)
+	return k
+}
+
+// narrowed returns the digits of an argument's values, or nil unless they all fit 64 bits.
+func narrowed(b *batch, v duckdb.Vector, space *[]int64) (digits []int64, scale int32) {
+	storage, scale := storageOf(v)
+	*space = resized(*space, b.size)
+	switch storage {
+	case duckdb.TypeSmallInt:
+		return extend(values[int16](v, b.size), *space), scale
+	case duckdb.TypeInteger:
+		return extend(values[int32](v, b.size), *space), scale
+	case duckdb.TypeBigInt:
+		return values[int64](v, b.size), scale
+	case duckdb.TypeHugeInt:
+		digits, wide := *space, values[unscaled](v, b.size)
+		for i, u := range wide {
+			if digits[i] = int64(u.low); int64(u.high) != digits[i]>>63 && isSet(b.valid, i) {
+				return nil, scale
+			}
+		}
+		return digits, scale
+	}
+	panic(diag.Errorf(diag.Internal, "a kernel was given a number of type %d", storage))
+}
+
+func extend[T int16 | int32](stored []T, into []int64) []int64 {
+	for i, n := range stored {
+		into[i] = int64(n)
+	}
+	return into
 }
 
 func divideDecimals(b *batch, x, y decimal) unscaled {
@@ -223,10 +260,13 @@ func parseDecimal(b *batch, s string) unscaled {
 
 // floatDecimal rounds the shortest text of x, and not its binary value.
 func floatDecimal(b *batch, x float64, overflowIsNull bool) unscaled {
-	// A product that is small, and not near a tie, rounds the same either way.
-	if product := math.Abs(x) * math.Pow10(b.scale); product < 1e12 {
-		whole := math.Floor(product + 0.5)
-		if u := (unscaled{low: uint64(whole)}); math.Abs(product-whole) < 0.499 && b.holds(u) {
+	// With so few digits, the text is at or past the midpoint just when x is.
+	if size, unit := math.Abs(x), math.Pow10(b.scale); size*unit < 1e14 {
+		u := unscaled{low: uint64(int64(size * unit))}
+		if size >= (float64(int64(u.low))+0.5)/unit {
+			u.low++
+		}
+		if b.holds(u) {
 			return u.negatedIf(x < 0)
 		}
 	}

@@ -49,8 +49,8 @@ func hashBytes(_ *batch, data blob) int64 {
 
 // charset returns the encoding of that name, or nil for UTF-8.
 func charset(name string) encoding.Encoding {
-	switch strings.ToUpper(name) {
-	case "UTF-8", "UTF8":
+	switch name {
+	case "UTF-8", "utf-8", "UTF8":
 		return nil
 	case "UTF-16":
 		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
@@ -64,6 +64,9 @@ func charset(name string) encoding.Encoding {
 		return simplifiedchinese.GBK
 	case "GB18030":
 		return simplifiedchinese.GB18030
+	}
+	if upper := strings.ToUpper(name); upper != name {
+		return charset(upper)
 	}
 	panic(diag.Errorf(diag.InvalidArguments, "'%.40s' is none of UTF-8, UTF-16, UTF-16BE, UTF-16LE, ISO-8859-1, US-ASCII, GBK and GB18030", name))
 }

@@ -1,6 +1,8 @@
 package kernels
 
 import (
+	"bytes"
+	"encoding/json"
 	"math/big"
 	"strings"
 	"testing"
@@ -69,6 +71,23 @@ func FuzzParseInteger(f *testing.F) {
 		ok = ok && !strings.ContainsAny(s, "/_xXbBoOpP") && want.Quo(exact.Num(), exact.Denom()).IsInt64()
 		if ok != isSet(b.valid, 0) || ok && got != want.Int64() {
 			t.Errorf("%q gave %d (valid: %t), want %v (valid: %t)", s, got, isSet(b.valid, 0), want, ok)
+		}
+	})
+}
+
+func FuzzJSON(f *testing.F) {
+	for _, seed := range []string{`{"a": [1, -2.5e+3, {"b": "\u00e9\n"}], "c": null}`, `[01]`, `"\x"`, `{"a" 1}`, ` [true,false] `, `[1,]`} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, s string) {
+		var want bytes.Buffer
+		scan := jsonScan{text: s}
+		valid := scan.document(jsonPath{{key: "a"}, {inArray: true, index: every}})
+		if err := json.Compact(&want, []byte(s)); valid != (err == nil) {
+			t.Fatalf("%q: valid is %t, but encoding/json says %v", s, valid, err)
+		}
+		if valid && string(appendCompact(nil, s)) != want.String() {
+			t.Errorf("%q compacts to %q, want %q", s, appendCompact(nil, s), &want)
 		}
 	})
 }

@@ -1,11 +1,9 @@
 package kernels
 
 import (
+	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/windrow-project/windrow/internal/sql/diag"
 	"github.com/windrow-project/windrow/internal/sql/value"
@@ -17,8 +15,9 @@ func jsonKernels() map[string]kernel {
 		"json_tuple":      fn2(jsonTuple),
 		"json_quote":      fn1(func(b *batch, s string) string { return b.keep(value.AppendQuoted(b.buffer(), s)) }),
 		"json_parse": fn1(func(b *batch, s string) string {
-			if !isJSON(s) {
+			if scan := (jsonScan{text: s}); !scan.document(nil) {
 				b.bad(diag.InvalidArguments, s, "is not JSON")
+				return ""
 			}
 			return b.keep(appendCompact(b.buffer(), s))
 		}),
@@ -29,11 +28,14 @@ func jsonKernels() map[string]kernel {
 type jsonPath []jsonStep
 
 type jsonStep struct {
-	key     string // in gjson's syntax
-	index   bool   // key is a place in an array
-	every   bool   // [*]
-	bracket bool   // written as ['key'], which the old rules lack
+	key     string
+	inArray bool
+	index   int  // a place in an array, or every
+	bracket bool // written as ['key'], which the old rules lack
 }
+
+// every is the index of [*]. In an object, it collects each member's name and then its value.
+const every = -1
 
 func parseJSONPath(text string) jsonPath {
 	rest, ok := strings.CutPrefix(text, "$")
@@ -41,25 +43,22 @@ func parseJSONPath(text string) jsonPath {
 	for ok && rest != "" {
 		var step jsonStep
 		switch {
+		case strings.HasPrefix(rest, ".["): // $.[0] is a common way to write $[0]
+			rest = rest[1:]
+			continue
 		case rest[0] == '.':
 			end := strings.IndexAny(rest[1:]+".", ".[") + 1
-			step.key, rest = rest[1:end], rest[end:]
-			if step.key == "" && strings.HasPrefix(rest, "[") { // $.[0] is a common way to write $[0]
-				continue
-			}
-			ok = step.key != ""
+			step.key, rest, ok = rest[1:end], rest[end:], end > 1
 		case strings.HasPrefix(rest, "['"):
 			step.key, rest, ok = strings.Cut(rest[2:], "']")
 			step.bracket = true
-		case rest[0] == '[':
-			step.key, rest, ok = strings.Cut(rest[1:], "]")
-			_, err := strconv.ParseUint(step.key, 10, 31)
-			step.index, step.every = err == nil, step.key == "*"
-			ok = ok && (step.index || step.every)
+		case strings.HasPrefix(rest, "[*]"):
+			step, rest = jsonStep{inArray: true, index: every}, rest[3:]
 		default:
-			ok = false
+			place, after, closed := strings.Cut(rest[1:], "]")
+			index, err := strconv.ParseUint(place, 10, 31)
+			step, rest, ok = jsonStep{inArray: true, index: int(index)}, after, rest[0] == '[' && closed && err == nil
 		}
-		step.key = gjson.Escape(step.key)
 		path = append(path, step)
 	}
 	if !ok {
@@ -68,131 +67,68 @@ func parseJSONPath(text string) jsonPath {
 	return path
 }
 
-// isJSON reports whether s is JSON. Validation recurses, so nesting has a limit.
-func isJSON(s string) bool {
-	const deepest = 10000
-	if len(s) > deepest {
-		depth := 0
-		for i := 0; i < len(s) && depth <= deepest; i++ {
-			switch s[i] {
-			case '"':
-				i = stringEnd(s, i) - 1
-			case '[', '{':
-				depth++
-			case ']', '}':
-				depth--
-			}
-		}
-		if depth > deepest {
-			return false
-		}
-	}
-	return gjson.Valid(s)
-}
-
-// stringEnd returns where the JSON string that opens at start ends.
-func stringEnd(s string, start int) int {
-	for i := start + 1; i < len(s); i++ {
-		switch s[i] {
-		case '"':
-			return i + 1
-		case '\\':
-			i++
-		}
-	}
-	return len(s)
-}
-
 func getJSONObject(b *batch, document string, path jsonPath, newRules bool) string {
-	var node gjson.Result
-	if path != nil && isJSON(document) {
-		node = follow(gjson.Parse(document), path, newRules)
+	raw := b.follow(document, path)
+	if !newRules && slices.ContainsFunc(path, func(s jsonStep) bool { return s.bracket }) {
+		raw = ""
 	}
-	if node.Type == gjson.String && !newRules {
-		quoted := b.keep(value.AppendQuoted(b.buffer(), node.Str))
-		return quoted[1 : len(quoted)-1]
-	}
-	text := jsonText(b, node)
+	text := b.jsonText(raw)
 	if text == absent {
 		b.null()
 		return ""
 	}
+	if !newRules && raw[0] == '"' {
+		quoted := b.keep(value.AppendQuoted(b.buffer(), text))
+		return quoted[1 : len(quoted)-1]
+	}
 	return text
 }
 
-func follow(node gjson.Result, path jsonPath, newRules bool) gjson.Result {
-	for i, step := range path {
-		if node.Type != gjson.JSON || node.IsArray() != (step.index || step.every) || step.bracket && !newRules {
-			return gjson.Result{}
-		}
-		if !step.every {
-			node = node.Get(step.key)
-			continue
-		}
-		if i == len(path)-1 {
-			break
-		}
-		var found []string
-		for _, element := range node.Array() {
-			if inner := follow(element, path[i+1:], newRules); inner.Exists() {
-				found = append(found, inner.Raw)
-			}
-		}
-		if found == nil {
-			return gjson.Result{}
-		}
-		return gjson.Parse("[" + strings.Join(found, ",") + "]")
+// follow returns the JSON at a path, or nothing. What [*] finds is gathered into an array, and of
+// two members with one name the first counts.
+func (b *batch) follow(document string, path jsonPath) string {
+	scan := jsonScan{text: document, found: b.list()}
+	if path == nil || !scan.document(path) || len(scan.found) == 0 {
+		return ""
 	}
-	return node
+	if slices.ContainsFunc(path, func(s jsonStep) bool { return s.index == every }) {
+		return "[" + strings.Join(scan.found, ",") + "]"
+	}
+	return scan.found[0]
 }
 
-// jsonText is a string without its quotes, absent for null, and anything else as compact JSON.
-func jsonText(b *batch, node gjson.Result) string {
-	switch node.Type {
-	case gjson.Null:
+// jsonText is a string without its quotes, absent for null or nothing, and anything else compacted.
+func (b *batch) jsonText(raw string) string {
+	switch {
+	case raw == "" || raw == "null":
 		return absent
-	case gjson.String:
-		if !utf8.ValidString(node.Str) {
-			return strings.ToValidUTF8(node.Str, "\uFFFD")
-		}
-		return node.Str
-	case gjson.JSON:
-		return b.keep(appendCompact(b.buffer(), node.Raw))
+	case raw[0] == '"':
+		return unquote(raw)
+	case raw[0] == '{' || raw[0] == '[':
+		return b.keep(appendCompact(b.buffer(), raw))
 	}
-	return node.Raw
+	return raw
 }
 
-// jsonTuple reads several members with one validation. A key that names no member may be a path.
+// jsonTuple reads several members in one pass. A key that names no member may be a path.
 func jsonTuple(b *batch, document string, keys elements) []string {
-	var root gjson.Result
-	if isJSON(document) {
-		root = gjson.Parse(document)
+	list := b.keepList(slices.Grow(b.list(), keys.length)[:keys.length])
+	members := jsonScan{text: document, found: b.list()}
+	if !members.document(jsonPath{{index: every}}) {
+		members.found = nil
 	}
-	list := b.list()
-	for i := range keys.length {
-		var node gjson.Result
-		if k := keys.key(i); k.valid && root.IsObject() {
-			node = root.Get(gjson.Escape(k.bytes))
-			if !node.Exists() && strings.ContainsAny(k.bytes, ".[") {
-				if path := parseJSONPath("$." + k.bytes); path != nil {
-					node = follow(root, path, true)
-				}
+	members.found = b.keepList(members.found)
+	for i := range list {
+		k, raw := keys.key(i), ""
+		for m := 0; m < len(members.found) && raw == "" && k.valid; m += 2 {
+			if unquote(members.found[m]) == k.bytes {
+				raw = members.found[m+1]
 			}
 		}
-		list = append(list, jsonText(b, node))
-	}
-	return b.keepList(list)
-}
-
-func appendCompact(out []byte, json string) []byte {
-	for i := 0; i < len(json); i++ {
-		switch c := json[i]; {
-		case c == '"':
-			end := stringEnd(json, i)
-			out, i = append(out, json[i:end]...), end-1
-		case c > ' ':
-			out = append(out, c)
+		if raw == "" && strings.ContainsAny(k.bytes, ".[") {
+			raw = b.follow(document, parseJSONPath("$."+k.bytes))
 		}
+		list[i] = b.jsonText(raw)
 	}
-	return out
+	return list
 }

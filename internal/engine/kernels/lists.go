@@ -24,6 +24,13 @@ func listKernels() map[string]kernel {
 			}
 			return firstPositions(list, func(k key) bool { return inOther.has(k) == shared })
 		}),
+		"trimmed_length": fn1(func(_ *batch, parts elements) int64 {
+			n := parts.length
+			for parts.length > 1 && n > 0 && parts.key(n-1).bytes == "" {
+				n--
+			}
+			return int64(n)
+		}),
 		"percentiles": fn2(percentiles),
 	}
 }

@@ -1,6 +1,7 @@
 package functions
 
 import (
+	"bytes"
 	"encoding/json"
 	"math"
 	"strconv"
@@ -64,8 +65,8 @@ func Comparands(exprs []plan.Expr, env Env) (converted []plan.Expr, err error) {
 
 // TypedLiteral reads the text of a literal such as DATE '2024-03-01'.
 func TypedLiteral(text string, t types.Type, env Env) (plan.Expr, error) {
-	if t.Is(types.KindJSON) && json.Valid([]byte(text)) {
-		return &plan.Literal{Value: text, Result: t}, nil
+	if compact := new(bytes.Buffer); t.Is(types.KindJSON) && json.Compact(compact, []byte(text)) == nil {
+		return &plan.Literal{Value: compact.String(), Result: t}, nil
 	}
 	value, ok := types.ParseWallClock(text)
 	if !ok || !t.IsTemporal() || t.Is(types.KindDate) && len(text) != len(time.DateOnly) {

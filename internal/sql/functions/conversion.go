@@ -7,6 +7,7 @@ import (
 
 	"github.com/windrow-project/windrow/internal/sql/ducksql"
 	"github.com/windrow-project/windrow/internal/sql/types"
+	"github.com/windrow-project/windrow/internal/sql/value"
 )
 
 // A conversion spells casts. Its methods take and return templates.
@@ -171,8 +172,8 @@ func fieldAt(x string, i int) string { return fmt.Sprintf("struct_extract_at(%s,
 // pack spells a struct of type t.
 func (s *site) pack(t types.Type, values []string) string {
 	fields := make([]string, len(values))
-	for i, value := range values {
-		fields[i] = s.add(ducksql.Ident(t.Fields[i].Name)) + " := " + value
+	for i, v := range values {
+		fields[i] = s.add(ducksql.Ident(t.Fields[i].Name)) + " := " + v
 	}
 	return "struct_pack(" + list(fields) + ")"
 }
@@ -188,6 +189,8 @@ func (c conversion) json(x string, t types.Type) string {
 		return x
 	case t.IsNumeric(), t.Is(types.KindBoolean, types.KindNull):
 		return c.text(x, t)
+	case t.Is(types.KindArray) && (t.Elem().IsInteger() || t.Elem().Is(types.KindString, types.KindBoolean)):
+		return "CAST(to_json(" + x + ") AS VARCHAR)"
 	case t.Is(types.KindArray):
 		return enclose("[", x, orNull("_e", t.Elem()), "]")
 	case t.Is(types.KindMap):
@@ -196,9 +199,9 @@ func (c conversion) json(x string, t types.Type) string {
 	case t.Is(types.KindStruct):
 		members := make([]string, len(t.Fields)) // concat_ws leaves out those that are NULL
 		for i, f := range t.Fields {
-			members[i] = c.json(c.quote(strings.ToLower(f.Name)), types.String) + " || ':' || " + c.json(fieldAt("_x", i), f.Type)
+			members[i] = c.quote(string(value.AppendQuoted(nil, strings.ToLower(f.Name)))+":") + " || " + c.json(fieldAt("_x", i), f.Type)
 		}
-		return let(x, "CASE WHEN _x IS NOT NULL THEN '{' || concat_ws(',', "+list(members)+") || '}' END")
+		return let(x, "CASE WHEN _x IS NOT NULL THEN concat('{', concat_ws(',', "+list(members)+"), '}') END")
 	}
 	return "windrow_json_quote(" + c.text(x, t) + ")"
 }

@@ -74,7 +74,7 @@ func dateFunctions() []*Function {
 		clockField("minute", "The minute."),
 		clockField("second", "The second."),
 		scalar("unix_timestamp", "Seconds since 1970 began in UTC; with no argument, at the start of the instance.",
-			as("d DATETIME -> BIGINT", "(epoch_ms(date_trunc('second', $1)) // 1000)"),
+			as("d DATETIME -> BIGINT", "CAST(floor(epoch($1)) AS BIGINT)"),
 			rewritten("-> BIGINT", func(env Env, c *plan.Call) plan.Expr { return env.call(c.Name, env.call("getdate")) })).fallible(),
 		scalar("to_millis", "Milliseconds since 1970 began in UTC.", as("d DATETIME -> BIGINT", "epoch_ms($1)")),
 		scalar("from_unixtime", "The time so many seconds after 1970 began in UTC. In Hive mode, text gives text.",
@@ -173,7 +173,7 @@ func dateDiff(s *site) string {
 	end, start := s.wallClock("$1", t), s.wallClock("$2", t)
 	switch {
 	case !u.calendar:
-		return "date_sub('" + u.part + "', " + s.clockFloor("$2", t, u) + ", " + s.clockFloor("$1", t, u) + ")"
+		return "date_diff('" + u.part + "', " + s.clockFloor("$2", t, u) + ", " + s.clockFloor("$1", t, u) + ")"
 	case u.part == "week":
 		end, start = u.floor(end), u.floor(start)
 	}

@@ -26,7 +26,7 @@ func encodingFunctions() []*Function {
 		scalar("to_json", "A value as compact JSON. A struct's NULL fields are left out.",
 			by("x ANY -> STRING", func(s *site) string { return conversion{site: s}.json("$1", s.Args[0].Type()) })),
 		scalar("json_parse", "Text as a JSON value. Text that is not JSON is bad data.", as("s STRING -> JSON", "windrow_json_parse$!($1)")).fallible(),
-		scalar("json_format", "A JSON value as text.", as("json JSON -> STRING", "windrow_json_parse($1)")),
+		scalar("json_format", "A JSON value as text.", as("json JSON -> STRING", "$1")),
 		scalar("parse_url", "The HOST, PATH, QUERY, REF, PROTOCOL, AUTHORITY, FILE or USERINFO of a URL, or one key of its QUERY.",
 			as("url STRING, part STRING -> STRING", "windrow_parse_url$!($1, $2)"),
 			as("url STRING, part STRING, key STRING -> STRING", "windrow_keyvalue(windrow_parse_url$!($1, $2), '&', '=', $3)")).fallible(),

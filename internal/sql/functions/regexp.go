@@ -2,6 +2,7 @@ package functions
 
 import (
 	"regexp/syntax"
+	"slices"
 	"strings"
 
 	"github.com/windrow-project/windrow/internal/sql/types"
@@ -43,7 +44,12 @@ func regexpFunctions() []*Function {
 				return "windrow_regexp_substr$!($*)"
 			})).fallible(),
 		scalar("regexp_instr", "Where the nth match from a position on begins or, if end is 1, what follows it begins; 0 for none.",
-			as("s STRING, pattern STRING, start BIGINT = 1, nth BIGINT = 1, end BIGINT = 0 -> BIGINT", "windrow_regexp_instr$!($*)")).fallible(),
+			by("s STRING, pattern STRING, start BIGINT = 1, nth BIGINT = 1, end BIGINT = 0 -> BIGINT", func(s *site) string {
+				if s.re2FindsAll() && s.equals(2, 1) && s.equals(3, 1) && s.equals(4, 0) { // the matched text can occur no earlier
+					return let("regexp_extract($1, $2)", "CASE WHEN _x = '' THEN 0 ELSE instr($1, _x) END")
+				}
+				return "windrow_regexp_instr$!($*)"
+			})).fallible(),
 		scalar("regexp_count", "The number of matches from a position on.",
 			by("s STRING, pattern STRING, start BIGINT = 1 -> BIGINT", func(s *site) string {
 				if s.re2FindsAll() && s.equals(2, 1) {
@@ -52,7 +58,13 @@ func regexpFunctions() []*Function {
 				return "windrow_regexp_count$!($*)"
 			})).fallible(),
 		scalar("split", "The parts between matches of a regular expression. Empty parts at the end are dropped, unless trimTail is false.",
-			as("s STRING, pattern STRING, trimTail BOOLEAN = TRUE -> ARRAY<STRING>", "windrow_split($*)")).fallible(),
+			by("s STRING, pattern STRING, trimTail BOOLEAN = TRUE -> ARRAY<STRING>", func(s *site) string {
+				trimTail, _ := constant[bool](s.Args[2])
+				if tree, _ := s.re2(); trimTail && s.re2FindsAll() && tree.Op != syntax.OpLiteral {
+					return let("string_split_regex($1, $2)", "list_slice(_x, 1, windrow_trimmed_length(_x))")
+				}
+				return "windrow_split($*)"
+			})).fallible(),
 		scalar("str_to_map", "Reads text such as 'a=1,b=2'. The separators are regular expressions.",
 			by("s STRING, betweenPairs STRING = ',', withinPair STRING = '=' -> MAP<STRING,STRING>", func(s *site) string {
 				return s.mapOfArrays("windrow_pair_keys($*)", "windrow_pair_values($*)", types.String)
@@ -81,11 +93,15 @@ func (s *site) re2HasGroup() bool {
 	return ok && isConstant && group >= 0 && group <= int64(min(tree.MaxCap(), 9))
 }
 
-// re2FindsAll reports whether the pattern is RE2's and never matches the empty text, about which
-// engines disagree.
+// re2FindsAll reports whether the pattern is RE2's, has no anchors and never matches the empty
+// text, on both of which DuckDB's repeated searches go their own way.
 func (s *site) re2FindsAll() bool {
 	tree, ok := s.re2()
-	return ok && consumes(tree.Simplify())
+	return ok && consumes(tree.Simplify()) && !isAnchored(tree)
+}
+
+func isAnchored(re *syntax.Regexp) bool {
+	return re.Op >= syntax.OpBeginLine && re.Op <= syntax.OpNoWordBoundary || slices.ContainsFunc(re.Sub, isAnchored)
 }
 
 func consumes(re *syntax.Regexp) bool {
