@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	_ "github.com/duckdb/duckdb-go/v2" // the driver
 
@@ -33,8 +34,8 @@ type Query struct {
 	DuckDB, Windrow string
 }
 
-// Data is generated tables, as the scripts that declare the same Parquet files to each system.
-type Data struct{ DuckDB, Windrow string }
+// A Table is generated data, with the statements that declare its one Parquet file to each system.
+type Table struct{ Name, DuckDB, Windrow string }
 
 // Queries lists the suite's queries.
 func (s Suite) Queries(ctx context.Context) (queries []Query, err error) {
@@ -57,41 +58,60 @@ func (s Suite) Queries(ctx context.Context) (queries []Query, err error) {
 	return queries, nil
 }
 
-// Generate writes the suite's tables at a scale factor, each as a folder of dir, an absolute path.
-func (s Suite) Generate(ctx context.Context, dir string, scale float64) (data Data, err error) {
-	scratch, err := os.MkdirTemp("", s.Name)
+// Generate writes the suite's tables at a scale factor, each as a folder of dir.
+func (s Suite) Generate(ctx context.Context, dir string, scale float64) error {
+	db, err := sql.Open("duckdb", "")
 	if err != nil {
-		return data, err
-	}
-	defer os.RemoveAll(scratch)
-	db, err := sql.Open("duckdb", filepath.Join(scratch, "generated.db"))
-	if err != nil {
-		return data, err
+		return err
 	}
 	defer db.Close()
-	if _, err := db.ExecContext(ctx, fmt.Sprintf("CALL %s(sf = %v)", s.generator, scale)); err != nil {
-		return data, err
-	}
-	tables, err := pairs(ctx, db, `
-		SELECT table_name, string_agg(column_name || ' ' || data_type.replace('VARCHAR', 'STRING').replace('INTEGER', 'INT'), ', ' ORDER BY ordinal_position)
-		FROM information_schema.columns GROUP BY table_name ORDER BY table_name`)
+	tables, err := pairs(ctx, db, fmt.Sprintf("CALL %s(sf = %v); SELECT table_name, '' FROM duckdb_tables()", s.generator, scale))
 	if err != nil {
-		return data, err
+		return err
 	}
 	for _, table := range tables {
-		name, columns := table.key, table.value
-		folder := filepath.Join(dir, name)
-		if err := os.MkdirAll(folder, 0o777); err != nil {
-			return data, err
+		folder := filepath.Join(dir, table.key)
+		if err := os.MkdirAll(folder, 0o755); err != nil {
+			return err
 		}
-		file := ducksql.Quote(filepath.Join(folder, "data.parquet"))
-		if _, err := db.ExecContext(ctx, "COPY "+name+" TO "+file); err != nil {
-			return data, err
+		if _, err := db.ExecContext(ctx, "COPY "+table.key+" TO "+dataFile(folder)); err != nil {
+			return err
 		}
-		data.DuckDB += fmt.Sprintf("CREATE VIEW %s AS FROM read_parquet(%s);\n", name, file)
-		data.Windrow += fmt.Sprintf("CREATE EXTERNAL TABLE %s (%s) STORED AS PARQUET LOCATION %q;\n", name, columns, folder)
 	}
-	return data, nil
+	return nil
+}
+
+func dataFile(folder string) string { return ducksql.Quote(filepath.Join(folder, "data.parquet")) }
+
+// Tables lists what Generate wrote to dir, an absolute path.
+func Tables(ctx context.Context, dir string) (tables []Table, err error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	db, err := sql.Open("duckdb", "")
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	typeNames := strings.NewReplacer("VARCHAR", "STRING", "INTEGER", "INT")
+	for _, entry := range entries {
+		name, folder := entry.Name(), filepath.Join(dir, entry.Name())
+		columns, err := pairs(ctx, db, "SELECT column_name, column_type FROM (DESCRIBE FROM "+dataFile(folder)+")")
+		if err != nil {
+			return nil, err
+		}
+		var definitions []string
+		for _, c := range columns {
+			definitions = append(definitions, c.key+" "+typeNames.Replace(c.value))
+		}
+		tables = append(tables, Table{
+			Name:    name,
+			DuckDB:  fmt.Sprintf("CREATE VIEW %s AS FROM %s;\n", name, dataFile(folder)),
+			Windrow: fmt.Sprintf("CREATE EXTERNAL TABLE %s (%s) STORED AS PARQUET LOCATION %q;\n", name, strings.Join(definitions, ", "), folder),
+		})
+	}
+	return tables, nil
 }
 
 type pair struct{ key, value string }

@@ -3,16 +3,12 @@ package tpc
 import (
 	"database/sql"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
-	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/windrow-project/windrow"
-	"github.com/windrow-project/windrow/internal/sql/types"
 	"github.com/windrow-project/windrow/internal/sql/value"
 )
 
@@ -49,75 +45,60 @@ func TestTPCDS(t *testing.T) {
 	})
 }
 
+func TestCompareTellsResultsApart(t *testing.T) {
+	got := [][]string{{"007", "0.333333"}, {"", "12"}}
+	must(t, Compare(got, [][]string{{"007", "0.3333333333"}, {"NULL", "12.00"}}))
+	for _, want := range [][][]string{
+		{{"7", "0.333333"}, {"", "12"}},
+		{{"007", "0.33334"}, {"", "12"}},
+		{{"007", "0.333333"}, {"0.0", "12"}},
+		{{"", "12"}, {"007", "0.333333"}},
+		{{"007", "0.333333"}},
+	} {
+		if Compare(got, want) == nil {
+			t.Errorf("%q was taken for %q", got, want)
+		}
+	}
+}
+
 func run(t *testing.T, suite Suite, count int, answer func(*testing.T, *sql.DB, Query) [][]string) {
 	queries, err := suite.Queries(t.Context())
 	must(t, err)
 	if len(queries) != count {
 		t.Fatalf("got %d queries, want %d", len(queries), count)
 	}
-	data, err := suite.Generate(t.Context(), t.TempDir(), scale())
+	dir := t.TempDir()
+	must(t, suite.Generate(t.Context(), dir, scale()))
+	tables, err := Tables(t.Context(), dir)
 	must(t, err)
 	peer, err := sql.Open("duckdb", "")
 	must(t, err)
 	defer peer.Close()
-	_, err = peer.Exec(data.DuckDB)
-	must(t, err)
 	client, err := windrow.Open(t.Context(), windrow.Options{Home: t.TempDir()})
 	must(t, err)
 	defer client.Close()
-	submit(t, client, data.Windrow)
+	for _, table := range tables {
+		_, err = peer.Exec(table.DuckDB)
+		must(t, err)
+		submit(t, client, table.Windrow)
+	}
 	for _, q := range queries {
 		t.Run(fmt.Sprintf("%02d", q.Number), func(t *testing.T) {
-			got, want := submit(t, client, q.Windrow), answer(t, peer, q)
-			if len(got) != len(want) {
-				t.Fatalf("got %d rows, want %d", len(got), len(want))
-			}
-			for i := range got {
-				if !slices.EqualFunc(got[i], want[i], cell.matches) {
-					t.Fatalf("row %d:\n got %v\nwant %v", i+1, got[i], want[i])
-				}
-			}
+			must(t, Compare(submit(t, client, q.Windrow), answer(t, peer, q)))
 		})
 	}
 }
 
-// A cell is one value of Windrow's result.
-type cell struct {
-	text string // empty for NULL, as in the published answers
-	of   types.Type
-}
-
-func (c cell) String() string { return c.text }
-
-// matches allows for the one thing in which the dialects' numbers differ: a quotient or a mean of
-// decimals is here a DECIMAL, rounded to six places or more, and in DuckDB a DOUBLE.
-func (c cell) matches(want string) bool {
-	if want == "NULL" {
-		want = ""
-	}
-	x, notGot := strconv.ParseFloat(c.text, 64)
-	y, notWanted := strconv.ParseFloat(want, 64)
-	if !c.of.IsNumeric() || notGot != nil || notWanted != nil {
-		return c.text == want
-	}
-	tolerance := 1e-12 * math.Abs(y)
-	if c.of.Scale >= 6 {
-		tolerance += 1e-6
-	}
-	return math.Abs(x-y) <= tolerance
-}
-
-func submit(t *testing.T, client windrow.Client, script string) (table [][]cell) {
+func submit(t *testing.T, client windrow.Client, script string) (table [][]string) {
 	t.Helper()
-	instance, err := client.Submit(t.Context(), windrow.Request{SQL: &windrow.SQLJob{Text: script}})
+	instance, err := client.Submit(t.Context(), windrow.SQL(script))
 	must(t, err)
 	for rows, err := range instance.Results(t.Context()) {
 		must(t, err)
 		for rows.Next() {
-			var row []cell
+			var row []string
 			for i, v := range rows.Values() {
-				of := rows.Columns[i].Type
-				row = append(row, cell{string(value.AppendText(nil, v, of)), of})
+				row = append(row, string(value.AppendText(nil, v, rows.Columns[i].Type)))
 			}
 			table = append(table, row)
 		}

@@ -212,6 +212,7 @@ func (b *Binder) createView(s *ast.CreateView) stmt.Statement {
 	query := s.Body.Result.(*ast.Subquery).Query
 	b.expanding = []string{"view " + t.FullName()} // so that a replacement cannot read itself
 	node := b.query(query, nil)
+	t.View.Sources = outputNames(node)
 	if s.Columns == nil {
 		t.Columns = resultColumns(node, query)
 		return create

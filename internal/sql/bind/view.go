@@ -79,18 +79,21 @@ func (b *Binder) view(span diag.Span, view *schema.Table) (node plan.Node) {
 	return node
 }
 
-// asDeclared gives a view's plan the columns that the view was created with. A * in its query may
-// since have come to stand for others, and then they are matched by name.
+// asDeclared gives a view's plan the columns that the view was made with, whatever a * in its
+// query has since come to stand for.
 func (b *Binder) asDeclared(span diag.Span, node plan.Node, view *schema.Table) plan.Node {
-	columns := node.Output()
-	names := namesOf("", columns)
-	items := make([]plan.Assignment, len(view.Columns))
-	for i, declared := range view.Columns {
-		if len(columns) == len(view.Columns) {
-			items[i] = b.assign(declared.Name, columns[i].Ref())
-		} else {
-			items[i] = b.assign(declared.Name, names.one(ast.Ident{Span: span, Name: declared.Name}).expr)
-		}
+	values := plan.Refs(node.Output())
+	if !slices.Equal(outputNames(node), view.View.Sources) {
+		names := namesOf("", node.Output())
+		values = each(view.View.Sources, func(name string) plan.Expr { return names.one(ast.Ident{Span: span, Name: name}).expr })
+	}
+	items := make([]plan.Assignment, len(values))
+	for i, value := range values {
+		items[i] = b.assign(view.Columns[i].Name, value)
 	}
 	return &plan.Project{Input: node, Items: items}
+}
+
+func outputNames(n plan.Node) []string {
+	return each(n.Output(), func(c plan.Column) string { return c.Name })
 }

@@ -62,8 +62,8 @@ func (b *Binder) recursion(written ast.CTE, table *cte, sc *scope) plan.Node {
 		return b.combine(union, append(starts, step))
 	}
 	// A step such as n + 1 may be wider than its start, and then reads the wider type.
-	if widen(union, span, table.columns, step.Output()) {
-		b.grow(span, b.terms-before)
+	for size := b.terms - before; widen(union, span, table.columns, step.Output()); {
+		b.grow(span, size)
 		step = b.branches(union.Inputs[last:], sc)[0]
 	}
 	inputs := each(append(starts, step), func(input plan.Node) plan.Node { return b.conform(span, input, table.columns) })

@@ -45,8 +45,7 @@ func (e *emitter) unroll(n *plan.With, define func(query string) string) string 
 		}
 		e.tables[n.ID] = define(step)
 	}
-	message := fmt.Sprintf("ODPS-%s:the recursive CTE did not end within %d rounds; raise odps.sql.rcte.max.iterate.num",
-		diag.Semantic.Number, n.MaxRounds)
+	message := diag.Errorf(diag.Semantic, "the recursive CTE did not end within %d rounds; raise odps.sql.rcte.max.iterate.num", n.MaxRounds).Error()
 	return define(fmt.Sprintf("FROM %s WHERE CASE WHEN EXISTS (FROM %s) THEN error(%s) ELSE true END",
 		combine("UNION ALL", rounds), e.tables[n.ID], ducksql.Quote(message)))
 }

@@ -49,6 +49,9 @@ type External struct {
 // View holds a view's query, which is bound afresh on each use.
 type View struct {
 	Query string `json:"query"`
+	// Sources names the query's own columns as they were when the view was made. A * may since have
+	// come to stand for others.
+	Sources []string `json:"sources,omitempty"`
 	// Signature holds the parameters, if it has any, as they were written. Such a view has no fixed columns.
 	Signature string `json:"signature,omitempty"`
 }

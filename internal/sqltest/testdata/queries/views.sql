@@ -22,6 +22,13 @@ SELECT * FROM whole WHERE id = 1;
 id BIGINT | g STRING | v BIGINT
 1 | a | 10
 
+-- Another column does not take the place of one that is gone.
+CREATE VIEW renamed (a, b, c, d) AS SELECT * FROM t;
+ALTER TABLE t DROP COLUMNS extra;
+ALTER TABLE t ADD COLUMNS (other STRING);
+
+SELECT d FROM renamed;
+
 CREATE VIEW above AS SELECT id FROM whole;
 
 DROP TABLE t;
