@@ -23,6 +23,7 @@ type suite struct {
 
 func suites() []suite {
 	return []suite{
+		{"tpch", "TPC-H through windrow sql", tpch},
 		// one line a suite
 		{"shards", "Shards that do nothing, five at a time", benchShards},
 	}

@@ -89,7 +89,8 @@ func cheapestRows(cmd *exec.Cmd, separator rune, least *usage) ([][]string, erro
 	if least.cpu == 0 || used.cpu < least.cpu {
 		*least = used
 	}
-	reader := csv.NewReader(strings.NewReader(stdout.String()))
+	const midnight = " 00:00:00 +0000 UTC" // which the peer adds to a date
+	reader := csv.NewReader(strings.NewReader(strings.ReplaceAll(stdout.String(), midnight, "")))
 	reader.Comma = separator
 	return reader.ReadAll()
 }

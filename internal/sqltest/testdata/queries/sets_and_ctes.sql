@@ -74,7 +74,7 @@ error: ODPS-0130071:[1,8] Semantic analysis exception - c has 1 column, and is g
 -- @columns
 WITH RECURSIVE r(n, path, parent) AS (SELECT 1, 'x', NULL UNION ALL SELECT n + 1, CONCAT(path, n), n FROM r WHERE n < 3) SELECT * FROM r;
 ----
-n BIGINT | path STRING | parent INT
+n BIGINT | path STRING | parent BIGINT
 1 | x | NULL
 2 | x1 | 1
 3 | x12 | 2
@@ -91,7 +91,7 @@ WITH RECURSIVE a AS (SELECT 1 AS n UNION ALL SELECT 2.5), b AS (SELECT SUM(n) FR
 
 WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 20) SELECT MAX(n) FROM r;
 ----
-error: ODPS-0121095:Invalid arguments - ODPS-0130071:the recursive CTE did not end within 10 rounds; raise odps.sql.rcte.max.iterate.num
+error: ODPS-0130071:[1,1] Semantic analysis exception - the recursive CTE did not end within 10 rounds; raise odps.sql.rcte.max.iterate.num
 
 SET odps.sql.rcte.max.iterate.num=20;
 WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 20) SELECT MAX(n) FROM r;

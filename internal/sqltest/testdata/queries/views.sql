@@ -28,6 +28,8 @@ ALTER TABLE t DROP COLUMNS extra;
 ALTER TABLE t ADD COLUMNS (other STRING);
 
 SELECT d FROM renamed;
+----
+error: ODPS-0130071:[1,15] Semantic analysis exception - in view default.renamed: column extra cannot be resolved
 
 CREATE VIEW above AS SELECT id FROM whole;
 
