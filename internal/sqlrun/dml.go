@@ -106,6 +106,7 @@ func (t *transaction) mutate(ctx context.Context, s *stmt.Mutate) error {
 	if t.warming {
 		return nil
 	}
+	t.writesRows = true // even if no row changes, so that what script mode holds back does not depend on the data
 	rows, err := t.collect(ctx, s.Touched)
 	if err != nil || len(rows) == 0 {
 		return err

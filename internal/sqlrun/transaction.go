@@ -102,6 +102,8 @@ func (t *transaction) statement(ctx context.Context, source ast.Statement) (bran
 		return nil, t.insert(ctx, s.Inserts...)
 	case *stmt.Mutate:
 		return nil, t.mutate(ctx, s)
+	case *stmt.Staged:
+		return nil, t.staged(ctx, s)
 	case *stmt.Explain:
 		return nil, t.explain(ctx, s.Statement)
 	}

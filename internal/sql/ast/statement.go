@@ -36,6 +36,7 @@ type Insert struct {
 // as its From, and the WITH to each Insert, so each can be read by itself.
 type MultiInsert struct {
 	diag.Span
+	Source  Table
 	Inserts []*Insert
 }
 

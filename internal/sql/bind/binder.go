@@ -37,7 +37,8 @@ type Binder struct {
 	now      time.Time
 	ids      *plan.IDs
 	script   *Script
-	asOf     int     // the number of the statement whose text is being bound: for a variable, its assignment
+	asOf     int // the number of the statement whose text is being bound: for a variable, its assignment
+	staged   stagedSource
 	locals   *locals // the variables in sight
 
 	places    map[*plan.Ref]diag.Span // where each column was named

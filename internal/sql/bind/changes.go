@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"github.com/windrow-project/windrow/internal/sql/ast"
 	"github.com/windrow-project/windrow/internal/sql/diag"
 	"github.com/windrow-project/windrow/internal/sql/schema"
 	"github.com/windrow-project/windrow/internal/sql/stmt"
@@ -17,10 +18,27 @@ type tableChanges struct {
 	heldDDL       bool // a held change is to the definition
 }
 
+func (s *Script) begin(statement ast.Statement, scriptMode bool) {
+	if s.holding && !scriptMode { // leaving the mode committed what it held
+		for name, changes := range s.changes {
+			if changes.firstHeld != 0 {
+				s.changes[name] = tableChanges{lastCommitted: s.number}
+			}
+		}
+		s.holding = false
+	}
+	if statement != s.current { // as it is when a conflict has it tried again
+		s.current = statement
+		s.number++
+	}
+}
+
+func functionKey(project, name string) string { return "function " + project + "." + name }
+
 func (b *Binder) noteChanges(s stmt.Statement) {
 	note := func(table string, rows, definition bool) {
 		script, changes := b.script, b.script.changes[table]
-		script.holding = b.settings.ScriptMode && (script.holding || rows)
+		script.holding = script.holding || b.settings.ScriptMode && rows
 		if !script.holding {
 			changes.lastCommitted = script.number
 		} else if changes.heldDDL = changes.heldDDL || definition; changes.firstHeld == 0 {
@@ -35,6 +53,12 @@ func (b *Binder) noteChanges(s stmt.Statement) {
 		for _, insert := range s.Inserts {
 			b.noteChanges(insert)
 		}
+	case *stmt.Staged:
+		b.noteChanges(s.Direct)
+	case *stmt.CreateFunction:
+		note(functionKey(s.Function.Project, s.Function.Name), false, true)
+	case *stmt.DropFunction:
+		note(functionKey(s.Project, s.Name), false, true)
 	case *stmt.Mutate:
 		note(s.Table.FullName(), true, false)
 	case *stmt.Truncate:
@@ -68,7 +92,7 @@ func (b *Binder) changesTo(table string) tableChanges {
 }
 
 func (b *Binder) held(changes tableChanges) bool {
-	return b.settings.ScriptMode && changes.firstHeld != 0 && changes.firstHeld < b.asOf
+	return changes.firstHeld != 0 && changes.firstHeld < b.asOf
 }
 
 // staleRows returns an error if reading t would not give the rows that the text means.
@@ -76,7 +100,7 @@ func (b *Binder) staleRows(t *schema.Table) error {
 	switch changes := b.changesTo(t.FullName()); {
 	case b.held(changes):
 		return diag.Errorf(diag.Semantic, "in script mode %s cannot be read after it is written; keep the rows in a variable", t.FullName())
-	case changes.lastCommitted > b.asOf:
+	case changes.lastCommitted > b.asOf && changes.lastCommitted < b.script.number:
 		err := diag.Errorf(diag.Semantic, "%s has changed since the variable that reads it was assigned", t.FullName())
 		err.Hint = "set odps.sql.submit.mode=script, and put DDL first, to read everything as it was"
 		return err
@@ -90,11 +114,25 @@ type scriptCatalog struct {
 	b *Binder
 }
 
+func (c scriptCatalog) staleDefinition(name string) error {
+	if changes := c.b.changesTo(name); changes.heldDDL && c.b.held(changes) {
+		return diag.Errorf(diag.Semantic, "in script mode %s cannot be used here, as its DDL commits only with the script's writes; put DDL first", name)
+	}
+	return nil
+}
+
 func (c scriptCatalog) Table(project, name string) (*schema.Table, error) {
-	if changes := c.b.changesTo(project + "." + name); changes.heldDDL && c.b.held(changes) {
-		return nil, diag.Errorf(diag.Semantic, "in script mode %s.%s cannot be used after DDL that does not come before the script's writes", project, name)
+	if err := c.staleDefinition(project + "." + name); err != nil {
+		return nil, err
 	}
 	return c.Catalog.Table(project, name)
+}
+
+func (c scriptCatalog) Function(project, name string) (*schema.Function, error) {
+	if err := c.staleDefinition(functionKey(project, name)); err != nil {
+		return nil, err
+	}
+	return c.Catalog.Function(project, name)
 }
 
 func (c scriptCatalog) MaxPartition(t *schema.Table) (string, bool, error) {

@@ -44,6 +44,9 @@ func (b *Binder) from(t ast.Table, outer *scope) (plan.Node, *scope) {
 }
 
 func (b *Binder) relation(t ast.Table, outer *scope) relation {
+	if t == b.staged.table {
+		return b.readStaged()
+	}
 	switch t := t.(type) {
 	case *ast.TableName:
 		return b.tableName(t.Name, outer)

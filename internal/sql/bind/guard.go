@@ -20,6 +20,9 @@ func (b *Binder) guardJoins(body *ast.Select, node plan.Node) {
 	}
 	var visit func(ast.Table, plan.Node)
 	visit = func(t ast.Table, n plan.Node) {
+		if t == b.staged.table { // which was guarded before it was staged
+			return
+		}
 		switch t := t.(type) {
 		case *ast.Aliased:
 			visit(t.Table, n)

@@ -8,6 +8,7 @@ import (
 	"github.com/windrow-project/windrow/internal/sql/ast"
 	"github.com/windrow-project/windrow/internal/sql/diag"
 	"github.com/windrow-project/windrow/internal/sql/functions"
+	"github.com/windrow-project/windrow/internal/sql/optimize"
 	"github.com/windrow-project/windrow/internal/sql/plan"
 	"github.com/windrow-project/windrow/internal/sql/schema"
 	"github.com/windrow-project/windrow/internal/sql/stmt"
@@ -130,7 +131,12 @@ func (b *Binder) addedRows(m *mutation, from ast.Table, clause ast.MergeClause, 
 	} else {
 		row = b.storedRow(shape, clause.Values, sc)
 	}
-	return plan.Clone(b.completeRows(shape, unmatched, row), b.ids)
+	added := b.completeRows(shape, unmatched, row)
+	placing := append([]plan.Expr{on, unmatched.Condition}, plan.Exprs(added)[len(m.table.Columns):]...)
+	if !optimize.Stable(plan.AllOf(placing)) {
+		failHint(clause.Span, "compute the random value in the source", "inserting rows that are chosen or placed at random is not supported")
+	}
+	return plan.Clone(added, b.ids)
 }
 
 func (m *mutation) partitioning(rows plan.Node) []plan.Column {
@@ -149,12 +155,14 @@ func (m *mutation) applies() plan.Expr {
 // touched lists the partitions in which a row is edited or added.
 func (b *Binder) touched(m *mutation) plan.Node {
 	var changed []plan.Node
-	switch {
-	case len(m.edits) == 0:
-	case m.source == nil:
-		changed = append(changed, &plan.Filter{Input: m.target, Condition: m.applies()})
-	default:
-		changed = append(changed, &plan.Filter{Input: &plan.Join{Left: m.target, Right: m.source}, Condition: m.applies()})
+	if len(m.edits) > 0 {
+		rows := m.target
+		if m.source != nil {
+			rows = &plan.Join{Left: m.target, Right: m.source}
+		}
+		// A random condition is drawn only once, in the rewrite.
+		certain := slices.DeleteFunc(plan.Conjuncts(m.applies()), func(c plan.Expr) bool { return !optimize.Stable(c) })
+		changed = append(changed, plan.Where(rows, certain))
 	}
 	if m.added != nil {
 		changed = append(changed, m.added)

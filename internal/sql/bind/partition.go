@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -181,23 +182,23 @@ func hasValue(column plan.Column, value string) plan.Expr {
 	return predicate(plan.Equal, partitionText(column), plan.String(value))
 }
 
-// inPartitions tests whether the partition columns begin with one of the lists of values.
+// inPartitions tests whether the partition columns begin with one of the lists of values, of which
+// there must be at least one, all of the same length.
 func inPartitions(columns []plan.Column, partitions ...[]string) plan.Expr {
-	var alternatives []plan.Expr
+	if len(partitions[0]) == 0 {
+		return plan.Bool(true)
+	}
+	below := map[string][][]string{}
 	for _, values := range partitions {
-		conditions := make([]plan.Expr, len(values))
-		for i, value := range values {
-			conditions[i] = hasValue(columns[i], value)
-		}
-		if len(values) == 0 {
-			return plan.Bool(true)
-		}
-		alternatives = append(alternatives, plan.AllOf(conditions))
+		below[values[0]] = append(below[values[0]], values[1:])
 	}
-	if len(alternatives) == 0 {
-		return plan.Bool(false)
+	values := slices.Sorted(maps.Keys(below))
+	if len(partitions[0]) == 1 {
+		return predicate("in", append([]plan.Expr{partitionText(columns[0])}, each(values, plan.String)...)...)
 	}
-	return plan.AnyOf(alternatives)
+	return plan.AnyOf(each(values, func(value string) plan.Expr {
+		return predicate(plan.And, hasValue(columns[0], value), inPartitions(columns[1:], below[value]...))
+	}))
 }
 
 func predicate(name string, args ...plan.Expr) plan.Expr {

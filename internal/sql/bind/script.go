@@ -18,6 +18,7 @@ type Script struct {
 	variables map[string]*scriptVariable
 	functions map[string]*ast.CreateSQLFunction
 	changes   map[string]tableChanges
+	current   ast.Statement
 	number    int  // of the statement being bound, from 1
 	holding   bool // script mode has begun to hold changes back, for one commit at the end
 }
@@ -39,6 +40,9 @@ type scriptVariable struct {
 	declared *ast.Parameter // or nil
 	value    ast.Expr       // nil until assigned
 	columns  []plan.Column  // if the value is a query
+
+	random bool          // its own query is volatile
+	readBy ast.Statement // of a random one
 
 	// Where it was assigned.
 	statement int
@@ -66,7 +70,7 @@ func (b *Binder) assignVariable(s *ast.Assign) stmt.Statement {
 	b.locals.shapesOnly = true
 	bound := b.argument(v.declared, v.value, nil)
 	if bound.table != nil {
-		v.columns = bound.table.Output()
+		v.columns, v.random = bound.table.Output(), !optimize.StablePlan(bound.table)
 	} else if bound.value != nil && !optimize.Stable(bound.value) {
 		fail(s.Value.Pos(), "a variable cannot hold a value that changes each time it is computed")
 	}
@@ -90,7 +94,14 @@ func (b *Binder) scriptVariable(name string, span diag.Span) *variable {
 	defer func(flags settings.Settings, asOf int) { b.settings, b.asOf, top.pending = flags, asOf, top.pending-1 }(b.settings, b.asOf)
 	defer b.moveTo(top, v.project)()
 	b.settings, b.asOf = v.settings, v.statement
-	return top.define(b, name, b.argument(v.declared, v.value, nil))
+	bound := b.argument(v.declared, v.value, nil)
+	if v.random {
+		if v.readBy != nil && v.readBy != b.script.current {
+			failHint(span, "store them in a table, or use one FROM … INSERT … INSERT …", "%s has random rows, which a second statement would draw again", name)
+		}
+		v.readBy = b.script.current
+	}
+	return top.define(b, name, bound)
 }
 
 // whole completes the plan of a statement with the table variables that it reads.

@@ -12,7 +12,7 @@ import (
 // Statement binds the next statement of a script, and notes in the script what later ones need.
 func (b *Binder) Statement(script *Script, s ast.Statement) (_ stmt.Statement, err error) {
 	defer catch(&err)
-	script.number++
+	script.begin(s, b.settings.ScriptMode)
 	b.asOf, b.catalog = script.number, scriptCatalog{b.catalog, b}
 	b.script, b.locals = script, &locals{script: true, functions: script.functions}
 	if err := Unsupported(s); err != nil {
@@ -30,13 +30,13 @@ func (b *Binder) statement(s ast.Statement) stmt.Statement {
 	case *ast.Insert:
 		return b.insert(s)
 	case *ast.MultiInsert:
-		return b.multiInsert(s)
+		return b.sharingSource(s.Inserts[0].With, s.Source, func() stmt.Statement { return b.multiInsert(s) })
 	case *ast.Update:
-		return b.update(s)
+		return b.sharingSource(s.With, s.From, func() stmt.Statement { return b.update(s) })
 	case *ast.Delete:
 		return b.delete(s)
 	case *ast.Merge:
-		return b.merge(s)
+		return b.sharingSource(s.With, s.Source, func() stmt.Statement { return b.merge(s) })
 	case *ast.CreateTable:
 		return b.createTable(s)
 	case *ast.CreateView:
@@ -82,7 +82,11 @@ func (b *Binder) explain(s *ast.Explain) stmt.Statement {
 	default:
 		fail(s.Statement.Pos(), "EXPLAIN needs a statement that reads or writes rows")
 	}
-	return &stmt.Explain{Statement: b.statement(s.Statement)}
+	bound := b.statement(s.Statement)
+	if staged, ok := bound.(*stmt.Staged); ok {
+		bound = staged.Direct
+	}
+	return &stmt.Explain{Statement: bound}
 }
 
 // wildcard compiles the pattern of a SHOW: * or % is any text, and | separates alternatives.

@@ -24,7 +24,7 @@ func (p *parser) queryOrDML() ast.Statement {
 		if !p.at("INSERT") {
 			return p.queryAfter(start, with, p.selectFrom(fromStart, source))
 		}
-		s := &ast.MultiInsert{}
+		s := &ast.MultiInsert{Source: source}
 		for p.at("INSERT") {
 			s.Inserts = append(s.Inserts, p.insert(p.tok.Start, with, source))
 		}

@@ -46,6 +46,15 @@ type Mutate struct {
 	Rewrite func(touched [][]string) *Insert
 }
 
+// Staged is a MultiInsert or a Mutate whose source must be computed once, beforehand.
+type Staged struct {
+	Source plan.Node
+	// Then returns the statement to run, given the Parquet file that holds Source's rows as c0, c1, ….
+	Then func(path string) (Statement, error)
+	// Direct is the statement with its source in place. It says what is read and written.
+	Direct Statement
+}
+
 // Explain shows how a statement would run.
 type Explain struct{ Statement Statement }
 
@@ -120,6 +129,7 @@ func (*Query) statement()            {}
 func (*Insert) statement()           {}
 func (*MultiInsert) statement()      {}
 func (*Mutate) statement()           {}
+func (*Staged) statement()           {}
 func (*Explain) statement()          {}
 func (*If) statement()               {}
 func (*Nothing) statement()          {}

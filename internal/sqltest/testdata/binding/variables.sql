@@ -69,7 +69,7 @@ INSERT INTO t VALUES (8, 'x');
 CREATE TABLE late (a BIGINT);
 INSERT INTO late VALUES (1);
 ----
-error: ODPS-0130071:[4,13] Semantic analysis exception - in script mode default.late cannot be used after DDL that does not come before the script's writes
+error: ODPS-0130071:[4,13] Semantic analysis exception - in script mode default.late cannot be used here, as its DDL commits only with the script's writes; put DDL first
 
 SELECT k FROM t;
 ----
