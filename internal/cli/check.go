@@ -28,11 +28,7 @@ It needs no tables and no values for ${parameters}, and runs nothing. A folder s
 			var statements, problems, failed int
 			for _, file := range files {
 				for _, problem := range file.Problems {
-					place := file.Path
-					if problem.Line > 0 {
-						place += fmt.Sprintf(":%d:%d", problem.Line, problem.Column)
-					}
-					fmt.Fprintln(a.stdout, printable(place+": "+diag.Render(problem)))
+					fmt.Fprintln(a.stdout, printable(problemText(file.Path, *problem)))
 				}
 				statements, problems, failed = statements+file.Statements, problems+len(file.Problems), failed+min(len(file.Problems), 1)
 			}
@@ -45,4 +41,14 @@ It needs no tables and no values for ${parameters}, and runs nothing. A folder s
 	}
 	cmd.Flags().StringSliceVar(&userFunctions, "functions", nil, "`NAMES` of your own functions that the scripts do not create")
 	return cmd
+}
+
+// problemText puts the place first, as FILE:LINE:COLUMN, where editors look for it.
+func problemText(path string, problem diag.Error) string {
+	if problem.Line == 0 {
+		return path + ": " + problem.Error()
+	}
+	place, excerpt := fmt.Sprintf("%s:%d:%d", path, problem.Line, problem.Column), problem.Excerpt()
+	problem.Line = 0
+	return place + ": " + problem.Error() + "\n" + excerpt
 }
