@@ -25,6 +25,7 @@ func suites() []suite {
 	return []suite{
 		{"tpch", "TPC-H through windrow sql", tpch},
 		// one line a suite
+		{"mapreduce", "Word count and sort, in Go and by Streaming", benchMapReduce},
 		{"shards", "Shards that do nothing, five at a time", benchShards},
 	}
 }
