@@ -148,20 +148,24 @@ func (b *Binder) completeRows(shape rowShape, input plan.Node, given []plan.Expr
 	project := &plan.Project{Input: input}
 	for i, column := range shape.columns {
 		if row[i] == nil {
-			row[i] = b.defaultValue(column)
+			row[i] = b.defaultValue(shape.table, column)
 		}
 		project.Items = append(project.Items, plan.Assignment{Column: b.ids.New(column.Name, column.Type), Expr: row[i]})
 	}
 	return project
 }
 
-func (b *Binder) defaultValue(column schema.Column) plan.Expr {
+func (b *Binder) defaultValue(t *schema.Table, column schema.Column) (value plan.Expr) {
 	if column.Default == "" {
 		return plan.Null(column.Type)
 	}
-	e, err := parser.Expr(column.Default)
-	check(diag.Span{}, err)
-	return b.storedValue(b.expr(e, nil), column, diag.Span{})
+	b.expand(diag.Span{}, "the default of column "+column.Name, t.Project, func() {
+		defer b.moveTo(&locals{}, t.Project)()
+		e, err := parser.Expr(column.Default)
+		check(diag.Span{}, err)
+		value = b.storedValue(b.expr(e, nil), column, diag.Span{})
+	})
+	return value
 }
 
 func (b *Binder) multiInsert(s *ast.MultiInsert) stmt.Statement {

@@ -71,14 +71,16 @@ func (e *Error) Locate(source string) *Error {
 		return e
 	}
 	before := source[:e.Span.Start]
-	lineStart := strings.LastIndexByte(before, '\n') + 1
+	lineStart := strings.LastIndexAny(before, "\r\n") + 1
 	if lineStart == 0 && strings.HasPrefix(before, byteOrderMark) {
 		lineStart = len(byteOrderMark)
 	}
-	line, _, _ := strings.Cut(source[lineStart:], "\n")
-	e.Line = strings.Count(before, "\n") + 1
+	e.Line = strings.Count(before, "\n") + strings.Count(before, "\r") - strings.Count(before, "\r\n") + 1
 	e.Column = utf8.RuneCountInString(before[lineStart:]) + 1
-	e.SourceLine = strings.TrimRight(line, "\r")
+	e.SourceLine = source[lineStart:]
+	if end := strings.IndexAny(e.SourceLine, "\r\n"); end >= 0 {
+		e.SourceLine = e.SourceLine[:end]
+	}
 	return e
 }
 

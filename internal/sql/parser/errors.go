@@ -90,7 +90,7 @@ func (p *parser) slip() string {
 
 // notEnded rejects what follows a complete statement.
 func (p *parser) notEnded() {
-	if startsStatement(p.tok.key) && strings.Contains(p.src[p.last.End:p.tok.Start], "\n") {
+	if startsStatement(p.tok.key) && !p.at("DESC") {
 		p.unexpected("is a semicolon missing before it?")
 	}
 	// A misspelt keyword may have been read as an alias.

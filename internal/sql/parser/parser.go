@@ -5,6 +5,8 @@
 package parser
 
 import (
+	"strings"
+
 	"github.com/windrow-project/windrow/internal/sql/ast"
 	"github.com/windrow-project/windrow/internal/sql/diag"
 )
@@ -153,6 +155,8 @@ func (p *parser) expectAny(keys ...string) string {
 func (p *parser) from(start int) diag.Span { return diag.Span{Start: start, End: p.last.End} }
 
 func (p *parser) textFrom(start int) string { return p.src[start:p.last.End] }
+
+func (p *parser) onNewLine() bool { return strings.ContainsAny(p.src[p.last.End:p.tok.Start], "\r\n") }
 
 // enter goes one level down the tree: defer p.leave(p.enter()).
 func (p *parser) enter() (outer int) {

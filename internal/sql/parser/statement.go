@@ -122,13 +122,12 @@ func (p *parser) set() ast.Statement {
 	return set
 }
 
-// restOfValue reads bare words up to a semicolon. It stops at a line that begins a statement, which
+// restOfValue reads bare words up to a semicolon. It stops where another statement begins, which
 // a forgotten semicolon would otherwise swallow without a word.
 func (p *parser) restOfValue() string {
 	var words []string
 	for !p.at(";") && p.tok.kind != tokenEnd {
-		newLine := strings.Contains(p.src[p.last.End:p.tok.Start], "\n")
-		if newLine && (startsStatement(p.tok.key) || p.startsQuery() || p.tok.kind == tokenVariable) {
+		if (words != nil || p.onNewLine()) && (startsStatement(p.tok.key) || p.startsQuery() || p.tok.kind == tokenVariable) {
 			break
 		}
 		words = append(words, p.bareWord("a value", ""))
