@@ -26,6 +26,7 @@ func suites() []suite {
 		{"tpch", "TPC-H through windrow sql", tpch},
 		// one line a suite
 		{"mapreduce", "Word count and sort, in Go and by Streaming", benchMapReduce},
+		{"functions", "Each built-in function, beside its nearest equivalent in DuckDB", benchFunctions},
 		{"shards", "Shards that do nothing, five at a time", benchShards},
 	}
 }

@@ -220,6 +220,23 @@ func roundDecimal(b *batch, x decimal, decimals int64, halfUp bool) unscaled {
 
 // scaled is the magnitude of n × 10^scale, rounded half up or cut off, if it has 38 digits at most.
 func (n numeral) scaled(scale int, round bool) (u unscaled, fits bool) {
+	if n.exponent == 0 && len(n.whole)+scale <= 18 { // the usual number, which fits 64 bits
+		for _, digit := range bytesOf(n.whole) {
+			u.low = u.low*10 + uint64(digit-'0')
+		}
+		for power := -1; power >= -scale; power-- {
+			u.low = u.low*10 + uint64(n.digit(power))
+		}
+	} else if u, fits = n.longDigits(scale); !fits {
+		return u, false
+	}
+	if round && n.digit(-scale-1) >= 5 {
+		u = u.timesPlus(1, 1)
+	}
+	return u, true
+}
+
+func (n numeral) longDigits(scale int) (u unscaled, fits bool) {
 	significant := 0
 	for power := len(n.whole) + n.exponent - 1; power >= -scale; power-- {
 		digit := uint64(n.digit(power))
@@ -231,9 +248,6 @@ func (n numeral) scaled(scale int, round bool) (u unscaled, fits bool) {
 			break // it is zero
 		}
 		u = u.timesPlus(10, digit)
-	}
-	if round && n.digit(-scale-1) >= 5 {
-		u = u.timesPlus(1, 1)
 	}
 	return u, true
 }

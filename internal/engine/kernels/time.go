@@ -17,6 +17,21 @@ func timeKernels() map[string]kernel {
 	return map[string]kernel{
 		"wall_clock": fn2(func(_ *batch, m moment, z *zone) micros { return z.wallClock(m).micros() }),
 		"instant":    fn2(func(_ *batch, m moment, z *zone) micros { return z.instant(m).micros() }),
+		// Its argument shows in one zone the time in UTC, and its result shows in another the time in a third.
+		"from_utc": fn4(func(_ *batch, m moment, from, to, target *zone) nanos {
+			return to.instant(target.wallClock(from.wallClock(m))).nanos()
+		}),
+		"add_months": fn4(addMonths),
+		"add_days": fn4(func(b *batch, m moment, n, size int64, z *zone) micros {
+			m.second += z.offset(m.second) + clamp(n, 1e8)*size*secondsADay
+			return b.withinYears(m, z.instant(m))
+		}),
+		"add_microseconds": fn4(func(b *batch, m moment, n, size int64, z *zone) micros {
+			moved := int64(m.micros()) + clamp(n, 1e18/size)*size
+			m.second = floorDiv(moved, 1e6)
+			m.nano = (moved - m.second*1e6) * 1e3
+			return b.withinYears(z.wallClock(m), m)
+		}),
 		"parse_date": fn1(func(b *batch, s string) days { return days(floorDiv(parseMoment(b, s, "DATE").second, secondsADay)) }),
 		"parse_datetime": fn2(func(b *batch, s string, z *zone) micros {
 			m := z.instant(parseMoment(b, s, "DATETIME"))
@@ -38,6 +53,14 @@ type moment struct{ second, nano int64 }
 func momentOf(t time.Time) moment { return moment{t.Unix(), int64(t.Nanosecond())} }
 
 func (m moment) micros() micros { return micros(m.second*1e6 + m.nano/1e3) }
+
+func (m moment) nanos() nanos {
+	const limit = math.MaxInt64 / int64(time.Second)
+	if m.second >= limit || m.second <= -limit {
+		fail(diag.Overflow, "the year %d is out of range: a TIMESTAMP lies between 1678 and 2261", m.time().Year())
+	}
+	return nanos(m.second*1e9 + m.nano)
+}
 
 func (m moment) time() time.Time { return time.Unix(m.second, m.nano).UTC() }
 
@@ -128,7 +151,37 @@ func (z *zone) offset(second int64) int64 {
 func (z *zone) wallClock(m moment) moment { return moment{m.second + z.offset(m.second), m.nano} }
 
 func (z *zone) instant(wall moment) moment {
+	if last := len(z.starts) - 1; wall.second > z.starts[last]+2*secondsADay && wall.second < tableEnd-2*secondsADay {
+		return moment{wall.second - z.offsets[last], wall.nano} // the clocks have stopped changing
+	}
+
 	return moment{types.Instant(wall.second, z.offset), wall.nano}
+}
+
+// clamp limits a step that leads out of range anyway, so that it cannot overflow.
+func clamp(n, limit int64) int64 { return max(min(n, limit), -limit) }
+
+// withinYears returns an instant, unless its wall clock is one that four digits cannot show.
+func (b *batch) withinYears(wall, instant moment) micros {
+	const first, end = -62135596800, 253402300800
+	if wall.second < first || wall.second >= end {
+		if b.strict {
+			fail(diag.Overflow, "the date is outside the years 1 to 9999")
+		}
+		b.null()
+	}
+	return instant.micros()
+}
+
+// addMonths stops at the end of a month that is too short.
+func addMonths(b *batch, m moment, n, size int64, z *zone) micros {
+	wall := z.wallClock(m)
+	year, month, day := wall.time().Date()
+	months := max(year*12+int(month)-1+int(clamp(n, 1e6)*size), 0)
+	year, inYear := months/12, months%12+1
+	moved := types.EpochDay(year, inYear, min(day, types.DaysIn(year, inYear)))
+	wall.second += (moved - floorDiv(wall.second, secondsADay)) * secondsADay
+	return b.withinYears(wall, z.instant(wall))
 }
 
 func parseMoment(b *batch, s, target string) moment {
@@ -143,12 +196,7 @@ func parseMoment(b *batch, s, target string) moment {
 }
 
 func parseTimestamp(b *batch, s string, z *zone) nanos {
-	const limit = math.MaxInt64 / int64(time.Second)
-	m := z.instant(parseMoment(b, s, "TIMESTAMP"))
-	if m.second >= limit || m.second <= -limit {
-		fail(diag.Overflow, "'%s' is out of range: a TIMESTAMP lies between the years 1678 and 2261", s)
-	}
-	return nanos(m.second*1e9 + m.nano)
+	return z.instant(parseMoment(b, s, "TIMESTAMP")).nanos()
 }
 
 // parseClock also takes a time of day alone.
@@ -168,7 +216,7 @@ func timestampText(b *batch, m moment, z *zone) string {
 func monthsBetween(_ *batch, end, start moment) float64 {
 	split := func(m moment) (month, day int, last bool, clock int64) {
 		year, inYear, day := m.time().Date()
-		last = day >= 28 && m.time().Add(24*time.Hour).Day() == 1
+		last = day == types.DaysIn(year, int(inYear))
 		return year*12 + int(inYear), day, last, m.second - floorDiv(m.second, secondsADay)*secondsADay
 	}
 	endMonth, endDay, endsMonth, endClock := split(end)

@@ -58,7 +58,7 @@ func aggregateFunctions() []*Function {
 		aggregate("arg_min", "MIN_BY with the key first.", rewritten("key K, value V -> V", swapped("min_by"))),
 		aggregate("median", "The middle value, or the mean of the middle two.",
 			as("x DOUBLE -> DOUBLE", "median{$1}"),
-			as("x DECIMAL -> DECIMAL", "median{CAST($1 AS $T)}").with(decimalMean)),
+			as("x DECIMAL -> DECIMAL", "median{CAST($1 AS $T)}").with(decimalMean)).fallible(),
 		aggregate("percentile, percentile_cont", "The exact percentile at p, from 0 to 1, interpolated between values.",
 			as("x DOUBLE, p DOUBLE -> DOUBLE", "quantile_cont{$1, $2}").with(shareAt(1)),
 			as("x DOUBLE, p ARRAY<DOUBLE> -> ARRAY<DOUBLE>", "quantile_cont{$1, $2}").with(shareAt(1))),

@@ -133,6 +133,11 @@ func retype(l *plan.Literal, to types.Type) (*plan.Literal, bool) {
 		}
 		digits = strconv.FormatFloat(v, 'f', -1, 64)
 	case string:
+		if to.Is(types.KindDate) && l.Result.IsText() {
+			day, ok := types.ParseWallClock(v)
+			retyped.Value = day
+			return retyped, ok && len(v) == len(time.DateOnly)
+		}
 		if !l.Result.Is(types.KindDecimal) {
 			return nil, false
 		}
@@ -172,13 +177,13 @@ func (env Env) meet(exprs []plan.Expr, pair func(a, b types.Type) (types.Type, b
 	return each(exprs, func(e plan.Expr) plan.Expr { return env.convert(e, common) })
 }
 
-// fitConstants gives numeric constants the type of the one value that they are compared with, if
+// fitConstants gives constants the type of the one value that they are compared with, if
 // they all fit it. The value then needs no cast, and the engine can skip rows by its statistics.
 func fitConstants(exprs []plan.Expr) ([]plan.Expr, bool) {
 	var value plan.Expr
 	for _, e := range exprs {
 		if _, isLiteral := e.(*plan.Literal); !isLiteral {
-			if value != nil || !e.Type().IsNumeric() {
+			if value != nil || !e.Type().IsNumeric() && !e.Type().Is(types.KindDate) {
 				return nil, false
 			}
 			value = e

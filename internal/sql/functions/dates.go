@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/windrow-project/windrow/internal/sql/diag"
-	"github.com/windrow-project/windrow/internal/sql/ducksql"
 	"github.com/windrow-project/windrow/internal/sql/plan"
 	"github.com/windrow-project/windrow/internal/sql/types"
 )
@@ -79,7 +78,7 @@ func dateFunctions() []*Function {
 		scalar("to_millis", "Milliseconds since 1970 began in UTC.", as("d DATETIME -> BIGINT", "epoch_ms($1)")),
 		scalar("from_unixtime", "The time so many seconds after 1970 began in UTC. In Hive mode, text gives text.",
 			by("seconds BIGINT -> DATETIME", func(s *site) string {
-				return s.unless("$1 NOT BETWEEN -62135596800 AND 253402300799", "make_timestamp($1 * 1000000)", diag.Overflow, outsideYears)
+				return s.unless("$1 NOT BETWEEN -62135596800 AND 253402300799", "make_timestamp($1 * 1000000)", diag.Overflow, "the date is outside the years 1 to 9999")
 			}),
 			rewritten("seconds STRING -> DATETIME", func(env Env, c *plan.Call) plan.Expr {
 				instant := env.call(c.Name, env.convert(c.Args[0], types.Bigint))
@@ -89,12 +88,9 @@ func dateFunctions() []*Function {
 				return instant
 			})).fallible(),
 		scalar("from_utc_timestamp", "Takes a time as UTC, and gives what the clocks of a zone then show. A number is milliseconds.",
-			by("t TIMESTAMP, zone STRING -> TIMESTAMP", func(s *site) string {
-				return withNanos("$1", s.fromWallClock("windrow_wall_clock("+s.wallClock("_x", s.Result)+", $2)", s.Result))
-			}),
-			by("milliseconds I, zone STRING -> TIMESTAMP", func(s *site) string {
-				return s.fromWallClock("windrow_wall_clock(epoch_ms(CAST($1 AS BIGINT)), $2)", s.Result)
-			})).fallible(),
+			by("t D, zone STRING -> TIMESTAMP", func(s *site) string { return "windrow_from_utc($1, " + zoneOf(s.Args[0].Type()) + ", $Z, $2)" }),
+			as("t STRING, zone STRING -> TIMESTAMP", "windrow_from_utc(windrow_parse_timestamp$!($1, 'UTC'), 'UTC', $Z, $2)"),
+			as("milliseconds BIGINT, zone STRING -> TIMESTAMP", "windrow_from_utc(epoch_ms($1), 'UTC', $Z, $2)")).fallible(),
 	}
 }
 
@@ -118,25 +114,16 @@ func formatted(kernel string) spelling {
 
 func dateAdd(s *site) string {
 	u := unitOf(s.Call, 2)
-	moved := s.move("$1", s.Result, fmt.Sprintf(u.interval, "$2"), u.calendar)
-	if hasNanos(s.Result) { // whose own range is narrower
-		return moved
+	add := func(x string) string {
+		return fmt.Sprintf("windrow_add_%s$!(%s, $2, %d, %s)", u.step, x, u.size, zoneOf(s.Result))
 	}
-	return s.withinYears(moved)
-}
-
-const outsideYears = "the date is outside the years 1 to 9999"
-
-// withinYears spells a DATE or a DATETIME result. One that no four digits can show is bad data.
-func (s *site) withinYears(date string) string {
-	zone := time.UTC
-	if isInstant(s.Result) {
-		zone = s.settings.TimeZone
+	switch {
+	case hasNanos(s.Result):
+		return withNanos("$1", "CAST("+add("_x")+" AS $T)")
+	case s.Result.Is(types.KindDate):
+		return "CAST(" + add("$1") + " AS $T)"
 	}
-	newYear := func(year int) string {
-		return ducksql.Literal(&plan.Literal{Value: time.Date(year, 1, 1, 0, 0, 0, 0, zone), Result: s.Result})
-	}
-	return let(date, s.unless("_x < "+newYear(1)+" OR _x >= "+newYear(10000), "_x", diag.Overflow, outsideYears))
+	return add("$1")
 }
 
 // floor spells the start of the unit in which a wall clock lies.
@@ -162,7 +149,7 @@ func (s *site) clockFloor(x string, t types.Type, u unit) string {
 
 func dateTrunc(s *site) string {
 	u := unitOf(s.Call, 1)
-	if u.calendar {
+	if u.calendar() {
 		return s.fromWallClock(u.floor(s.wallClock("$1", s.Result)), s.Result)
 	}
 	return "CAST(" + s.clockFloor("$1", s.Result, u) + " AS $T)"
@@ -172,7 +159,7 @@ func dateDiff(s *site) string {
 	u, t := unitOf(s.Call, 2), s.Args[0].Type()
 	end, start := s.wallClock("$1", t), s.wallClock("$2", t)
 	switch {
-	case !u.calendar:
+	case !u.calendar():
 		return "date_diff('" + u.part + "', " + s.clockFloor("$2", t, u) + ", " + s.clockFloor("$1", t, u) + ")"
 	case u.part == "week":
 		end, start = u.floor(end), u.floor(start)

@@ -39,7 +39,12 @@ func encodingFunctions() []*Function {
 		scalar("base64", "Bytes in Base64.", ofBytes(" -> STRING", "to_base64($1)")...),
 		scalar("unbase64", "Undoes BASE64.", as("s STRING -> BINARY", "windrow_unbase64$!($1)")).fallible(),
 		scalar("encode", "The bytes of a text in a character set, such as UTF-8 or GBK. DECODE undoes it.",
-			as("s STRING, charset STRING -> BINARY", "windrow_encode$!($1, $2)")).fallible(),
+			by("s STRING, charset STRING -> BINARY", func(s *site) string {
+				if charset, _ := constant[string](s.Args[1]); strings.EqualFold(charset, "UTF-8") {
+					return "encode($1)"
+				}
+				return "windrow_encode$!($1, $2)"
+			})).fallible(),
 		scalar("hash", "Hive's hash of the arguments, which stays the same from release to release.",
 			by("x ANY, more ANY... -> INT", func(s *site) string { return "CAST(" + hashOfArguments(s, 0) + " AS $T)" })),
 		scalar("uuid", "A random UUID.", as("-> STRING", "CAST(uuid() AS VARCHAR)")).volatile(),

@@ -1,7 +1,6 @@
 package functions
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -31,9 +30,9 @@ func logicalOperators() []*Function {
 		operator(plan.Case, "The value after the first condition that holds. Only that value is computed.",
 			by("condition BOOLEAN, value ANY, more ANY... -> ANY", spellCase).with(typeCase)),
 		operator("like", "Whether text matches a pattern, in which % is any run of characters and _ any one.",
-			by(`s STRING, pattern STRING, escape STRING = '\' -> BOOLEAN`, like)).fallible(),
+			by(`s STRING, pattern STRING, escape STRING = '\' -> BOOLEAN`, like)),
 		operator("interval", "INTERVAL n unit is a span of time.",
-			by("n BIGINT, unit STRING -> INTERVAL", func(s *site) string { return fmt.Sprintf(unitOf(s.Call, 1).interval, "$1") }).with(unitAt(1))).fallible(),
+			by("n BIGINT, unit STRING -> INTERVAL", interval).with(unitAt(1))).fallible(),
 	}
 }
 
@@ -42,7 +41,7 @@ func conditionalFunctions() []*Function {
 		scalar("if", "The second argument if the condition holds, and otherwise the third.",
 			rewritten("condition BOOLEAN, then T, otherwise T -> T", func(env Env, c *plan.Call) plan.Expr { return env.call(plan.Case, c.Args...) })),
 		scalar("coalesce, nvl", "The first argument that is not NULL.", as("x T, more T... -> T", "coalesce($*)")),
-		scalar("nullif", "NULL if the two are equal, and otherwise the first.", by("a ANY, b ANY -> ANY", nullIf).with(typeNullIf)),
+		scalar("nullif", "NULL if the two are equal, and otherwise the first.", by("a ANY, b ANY -> ANY", nullIf).with(typeNullIf)).fallible(),
 		scalar("isnull", "Whether a value is NULL.",
 			rewritten("x ANY -> BOOLEAN", func(env Env, c *plan.Call) plan.Expr { return env.call(plan.IsNull, c.Args...) })),
 		scalar("decode", "The value after the first key that equals x, NULL equalling NULL, or else the last argument. With two arguments, the text that bytes encode.",

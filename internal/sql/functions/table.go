@@ -38,7 +38,8 @@ type Function struct {
 // A form is one signature of a function, with its meaning.
 type form struct {
 	signature string
-	parsed    func() signature
+	parse     sync.Once
+	sig       signature
 	// refine, if set, takes the call once it fits the signature, and checks, types or rewrites it.
 	refine refinement
 	// duckDB is nil if refine always rewrites the call to something else.
@@ -155,12 +156,17 @@ func as(signature, template string) *form {
 }
 
 // by makes a form whose template depends on the call.
-func by(text string, duckDB spelling) *form {
-	return &form{signature: text, duckDB: duckDB, parsed: sync.OnceValue(func() signature { return parseSignature(text) })}
+func by(signature string, duckDB spelling) *form {
+	return &form{signature: signature, duckDB: duckDB}
 }
 
 // rewritten makes a form that stands for another expression.
 func rewritten(signature string, rewrite refinement) *form { return by(signature, nil).with(rewrite) }
+
+func (f *form) parsed() signature {
+	f.parse.Do(func() { f.sig = parseSignature(f.signature) })
+	return f.sig
+}
 
 func (f *form) with(refine refinement) *form {
 	f.refine = refine

@@ -2,10 +2,10 @@ package functions
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/windrow-project/windrow/internal/sql/plan"
-	"github.com/windrow-project/windrow/internal/sql/types"
 )
 
 func textFunctions() []*Function {
@@ -68,10 +68,11 @@ func concat(s *site) string {
 	return unlessAnyNull(s.arguments(0), "concat($*)")
 }
 
-// concatOperator makes a chain of || into one call.
+// concatOperator makes a short chain of || into one call.
 func concatOperator(env Env, c *plan.Call) plan.Expr {
-	if left, ok := c.Args[0].(*plan.Call); ok && left.Name == "concat" && left.Result.Is(types.KindString) {
-		return env.call("concat", append(left.Args[:len(left.Args):len(left.Args)], c.Args[1])...)
+	const longest = 64
+	if left, ok := c.Args[0].(*plan.Call); ok && left.Name == "concat" && len(left.Args) < longest {
+		return env.call("concat", append(slices.Clip(left.Args), c.Args[1])...)
 	}
 	return env.call("concat", c.Args...)
 }

@@ -1,6 +1,7 @@
 package functions
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/windrow-project/windrow/internal/sql/diag"
@@ -9,34 +10,45 @@ import (
 
 // A unit is a unit of time.
 type unit struct {
-	part     string // DuckDB's name for it
-	interval string // the template of a span of %s units
-	calendar bool   // a day or longer
-	lateBy   int    // for a week, how many days after Monday it starts
+	part   string // DuckDB's name for it
+	size   int64  // how many steps it is
+	step   string // months, days or microseconds
+	lateBy int    // for a week, how many days after Monday it starts
+}
+
+// calendar reports whether the unit is a day or longer.
+func (u unit) calendar() bool { return u.step != "microseconds" }
+
+func interval(s *site) string {
+	u := unitOf(s.Call, 1)
+	if u.calendar() {
+		return fmt.Sprintf("to_%s(CAST($1 * %d AS INTEGER))", u.step, u.size)
+	}
+	return fmt.Sprintf("to_microseconds($1 * %d)", u.size)
 }
 
 func findUnit(name string) (unit, bool) {
 	switch name = strings.ToLower(strings.ReplaceAll(name, " ", "")); name {
 	case "yyyy", "year", "years":
-		return unit{part: "year", interval: "to_years(CAST(%s AS INTEGER))", calendar: true}, true
+		return unit{part: "year", size: 12, step: "months"}, true
 	case "q", "quarter":
-		return unit{part: "quarter", interval: "to_months(CAST(%s * 3 AS INTEGER))", calendar: true}, true
+		return unit{part: "quarter", size: 3, step: "months"}, true
 	case "mm", "month", "mon", "months":
-		return unit{part: "month", interval: "to_months(CAST(%s AS INTEGER))", calendar: true}, true
+		return unit{part: "month", size: 1, step: "months"}, true
 	case "week", "isoweek":
-		return unit{part: "week", interval: "to_weeks(CAST(%s AS INTEGER))", calendar: true}, true
+		return unit{part: "week", size: 7, step: "days"}, true
 	case "dd", "day", "days":
-		return unit{part: "day", interval: "to_days(CAST(%s AS INTEGER))", calendar: true}, true
+		return unit{part: "day", size: 1, step: "days"}, true
 	case "hh", "hour", "hours":
-		return unit{part: "hour", interval: "to_hours(%s)"}, true
+		return unit{part: "hour", size: 3600e6, step: "microseconds"}, true
 	case "mi", "minute", "minutes":
-		return unit{part: "minute", interval: "to_minutes(%s)"}, true
+		return unit{part: "minute", size: 60e6, step: "microseconds"}, true
 	case "ss", "second", "seconds":
-		return unit{part: "second", interval: "to_microseconds(%s * 1000000)"}, true
+		return unit{part: "second", size: 1e6, step: "microseconds"}, true
 	case "ff3", "millisecond":
-		return unit{part: "millisecond", interval: "to_microseconds(%s * 1000)"}, true
+		return unit{part: "millisecond", size: 1e3, step: "microseconds"}, true
 	case "ff6", "microsecond":
-		return unit{part: "microsecond", interval: "to_microseconds(%s)"}, true
+		return unit{part: "microsecond", size: 1, step: "microseconds"}, true
 	}
 	for i, day := range []string{"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"} {
 		if name == "week("+day+")" {
@@ -72,9 +84,9 @@ func unitAt(i int) refinement {
 }
 
 // isCalendarSpan reports whether an interval is written in days or longer units alone.
-func isCalendarSpan(interval plan.Expr) bool {
-	for term := range plan.Terms(interval) {
-		if call, ok := term.(*plan.Call); ok && call.Name == "interval" && !unitOf(call, 1).calendar {
+func isCalendarSpan(span plan.Expr) bool {
+	for term := range plan.Terms(span) {
+		if call, ok := term.(*plan.Call); ok && call.Name == "interval" && !unitOf(call, 1).calendar() {
 			return false
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 )
 
 func mustParse(t *testing.T, text string) Type {
@@ -77,4 +78,12 @@ func FuzzParse(f *testing.F) {
 			t.Errorf("%s does not read back", parsed)
 		}
 	})
+}
+
+func TestWallClockAgreesWithPackageTime(t *testing.T) {
+	for want := time.Date(0, 1, 1, 1, 2, 3, 4000, time.UTC); want.Year() < 10000; want = want.AddDate(0, 0, 29) {
+		if got, ok := ParseWallClock(want.Format(time.DateTime + ".000000")); !ok || !got.Equal(want) {
+			t.Fatalf("got %v, want %v", got, want)
+		}
+	}
 }

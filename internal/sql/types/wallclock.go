@@ -29,11 +29,31 @@ func ParseWallClock(text string) (time.Time, bool) {
 
 // WallClock returns the time in UTC that has these fields, if there is one.
 func WallClock(year, month, day, hour, minute, second, nanos int) (time.Time, bool) {
-	if year < 0 || month < 1 || month > 12 || day < 1 || uint(hour) > 23 || uint(minute) > 59 || uint(second) > 59 || nanos < 0 {
+	if year < 0 || month < 1 || month > 12 || day < 1 || day > DaysIn(year, month) ||
+		uint(hour) > 23 || uint(minute) > 59 || uint(second) > 59 || nanos < 0 {
 		return time.Time{}, false
 	}
-	t := time.Date(year, time.Month(month), day, hour, minute, second, nanos, time.UTC)
-	return t, day <= 28 || t.Day() == day
+	return time.Unix(EpochDay(year, month, day)*24*60*60+int64(hour*3600+minute*60+second), int64(nanos)).UTC(), true
+}
+
+// DaysIn is the length of a month.
+func DaysIn(year, month int) int {
+	if month == 2 && year%4 == 0 && (year%100 != 0 || year%400 == 0) {
+		return 29
+	}
+	return [...]int{31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}[month-1]
+}
+
+// EpochDay counts the days from 1970-01-01 to a date of the year 0 or later. It is called for
+// each row, and costs a fraction of time.Date.
+func EpochDay(year, month, day int) int64 {
+	// Years are taken to start in March, so that a leap day comes last, and 400 later, to be positive.
+	const epoch = 865565
+	y, m := uint(year+400), uint(month+9)%12
+	if month < 3 {
+		y--
+	}
+	return int64(y*365+y/4-y/100+y/400+(153*m+2)/5) + int64(day-1) - epoch
 }
 
 // Digits is the value of a short run of decimal digits, or -1 if it holds anything else.
