@@ -23,17 +23,17 @@ func (e *emitter) files(n *plan.Files) *block {
 }
 
 func (e *emitter) scan(n *plan.Scan) *block {
-	var paths []string
-	var owners []schema.Partition // of each path
+	var files []schema.File
+	var owners []schema.Partition // of each file
 	for _, partition := range n.Partitions {
 		for _, file := range partition.Files {
-			paths, owners = append(paths, file.Path), append(owners, partition)
+			files, owners = append(files, file), append(owners, partition)
 		}
 	}
-	if len(paths) == 0 {
+	if len(files) == 0 {
 		return e.empty(n.Output())
 	}
-	from, stored := e.reader(n.Table, paths)
+	from, stored := e.reader(n, files)
 	return &block{from: from, items: each(n.Columns, func(c plan.ScanColumn) item {
 		if c.Partition {
 			return item{partitionValue(owners, c), e.name(c.Column)}
@@ -53,12 +53,19 @@ func partitionValue(owners []schema.Partition, c plan.ScanColumn) string {
 }
 
 // reader returns the table function that reads a table's files, and what selects each column from it.
-func (e *emitter) reader(t *schema.Table, paths []string) (from string, stored func(index int) string) {
+func (e *emitter) reader(n *plan.Scan, files []schema.File) (from string, stored func(index int) string) {
+	t, paths := n.Table, each(files, func(f schema.File) string { return f.Path })
 	numbered := func(index int) string { return "f" + strconv.Itoa(index) }
 	if t.External != nil && t.External.Format == "csv" {
 		return csvReader(t, paths, numbered), func(index int) string { return e.fromText(numbered(index), t.Columns[index].Type) }
 	}
 	from = "read_parquet(" + pathList(paths) + ", hive_partitioning = false"
+	if t.External != nil && len(files) == 1 && !slices.ContainsFunc(n.Columns, needsMatching) {
+		return loneFile(n, from+")")
+	}
+	if rows := estimatedRows(t, files); rows > 0 {
+		from += ", explicit_cardinality = " + strconv.FormatInt(rows, 10)
+	}
 	hidesFileIndex := slices.ContainsFunc(t.Columns, func(c schema.Column) bool { return c.Name == fileIndex })
 	if t.External == nil && !t.Evolved && !hidesFileIndex {
 		return from + ")", func(index int) string { return ducksql.Ident(t.Columns[index].Name) }
@@ -74,6 +81,41 @@ func (e *emitter) reader(t *schema.Table, paths []string) (from string, stored f
 		entries[i] = fmt.Sprintf("%s: {name: '%s', type: %s, default_value: NULL}", key, numbered(i), ducksql.Quote(ducksql.Type(c.Type)))
 	}
 	return from + ", schema = MAP {" + strings.Join(entries, ", ") + "})", numbered
+}
+
+// estimatedRows is what the engine orders joins by. Left alone it would judge every file by the
+// first or, when given a schema, take each to hold next to nothing.
+func estimatedRows(t *schema.Table, files []schema.File) (rows int64) {
+	const bytesPerValue = 4 // typical of compressed Parquet
+	for _, f := range files {
+		if t.External == nil {
+			rows += f.Rows
+		} else {
+			rows += 1 + f.Bytes/int64(bytesPerValue*len(t.Columns))
+		}
+	}
+	return rows
+}
+
+// loneFile reads a single external file with no schema given, since only then does the engine use
+// its statistics and share it among threads. Where the file lacks a column, the name falls back on
+// the NULL selected before it.
+func loneFile(n *plan.Scan, reader string) (from string, stored func(index int) string) {
+	alias := func(index int) string { return ducksql.Ident("#" + strconv.Itoa(index)) }
+	b := &block{from: reader + ` "#"`, items: []item{}}
+	for _, c := range n.Columns {
+		if !c.Partition {
+			name := ducksql.Ident(n.Table.Columns[c.Index].Name)
+			b.items = append(b.items, item{"NULL", name}, item{name, alias(c.Index)})
+		}
+	}
+	return "(" + b.String() + ")", func(index int) string { return cast(alias(index), n.Table.Columns[index].Type) }
+}
+
+// needsMatching holds for a column that only a schema finds correctly: a nested one, or one that
+// the engine could take for a virtual column of its own.
+func needsMatching(c plan.ScanColumn) bool {
+	return c.Column.Type.IsComplex() || slices.Contains([]string{fileIndex, "filename", "file_row_number"}, c.Column.Name)
 }
 
 func csvReader(t *schema.Table, paths []string, name func(index int) string) string {
