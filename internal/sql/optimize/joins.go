@@ -19,6 +19,16 @@ func pushIntoJoin(n *plan.Join, above []plan.Expr) plan.Node {
 		})
 		*to = append(*to, taken...)
 	}
+	// A subquery is a join of its own, best run on the rows that this one leaves. Only what its
+	// condition implies without it goes down.
+	costly, above := split(above, HasSubquery)
+	for _, condition := range costly {
+		for _, side := range []plan.ColumnSet{left, right} {
+			if implied := impliedOn(side, condition); implied != nil && Stable(implied) {
+				above = append(above, implied)
+			}
+		}
+	}
 	// A condition above may enter a side whose rows are never padded with NULLs; one in ON may
 	// enter a side whose unmatched rows are dropped.
 	if n.Kind != plan.Right && n.Kind != plan.Full {
@@ -38,7 +48,7 @@ func pushIntoJoin(n *plan.Join, above []plan.Expr) plan.Node {
 	if n.Kind == plan.Inner {
 		both := plan.SetOf(n.Output())
 		var joining []plan.Expr
-		joining, above = split(above, func(c plan.Expr) bool { return !HasSubquery(c) && plan.Uses(c).Within(both) })
+		joining, above = split(above, func(c plan.Expr) bool { return plan.Uses(c).Within(both) })
 		on = append(on, joining...)
 	}
 	n.On = plan.AllOf(on)
@@ -55,7 +65,7 @@ func pushIntoJoin(n *plan.Join, above []plan.Expr) plan.Node {
 	if n.Kind == plan.Left {
 		n.Right = pruneByCondition(n.Right, right, above)
 	}
-	return plan.Where(n, above)
+	return plan.Where(n, append(above, costly...))
 }
 
 // carried restates, for the columns of to, the partition filters of from that the equalities tie to them.
