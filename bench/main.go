@@ -24,9 +24,14 @@ type suite struct {
 func suites() []suite {
 	return []suite{
 		{"tpch", "TPC-H through windrow sql", tpch},
-		// one line a suite
 		{"mapreduce", "Word count and sort, in Go and by Streaming", benchMapReduce},
 		{"functions", "Each built-in function, beside its nearest equivalent in DuckDB", benchFunctions},
+		{"window", "The reference jobs, night after night", windowSuite},
+		{"plain", "Seven days with progressive computation off", plainSuite},
+		{"warm", "Thirty days, warmed after the new day has landed", warmSuite},
+		{"length", "A year's window beside a month's", lengthSuite},
+		{"small", "Tiny partitions", smallSuite},
+		{"shapes", "Other shapes of query, over thirty days", shapeSuite},
 		{"shards", "Shards that do nothing, five at a time", benchShards},
 	}
 }

@@ -42,7 +42,7 @@ func (a *app) rootCommand() *cobra.Command {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})
 	addGroup(root, "Run jobs:",
-		a.sqlCommand(), a.warmCommand(), a.cacheCommand(), a.checkCommand(),
+		a.demoCommand(), a.sqlCommand(), a.warmCommand(), a.cacheCommand(), a.checkCommand(),
 		a.mrCommand(), a.mrSubmitCommand(),
 		a.shardCommand(),
 	)

@@ -1,0 +1,189 @@
+package sqltest
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/windrow-project/windrow"
+)
+
+var (
+	firstSeed = flag.Uint64("seed", 1, "the first seed of TestReuseEqualsRecompute")
+	seeds     = flag.Uint64("seeds", 12, "how many seeds it tries")
+)
+
+// TestReuseEqualsRecompute runs random queries night after night, while days arrive late, are
+// rewritten and are dropped, dimensions change, the process restarts and intermediates are damaged.
+func TestReuseEqualsRecompute(t *testing.T) {
+	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
+		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, seed)
+			queries := []query{w.query(), w.query(), w.query()}
+			for night := range 5 {
+				w.passNight()
+				for _, q := range queries {
+					w.check(q, night == 0)
+				}
+				clear(w.changed)
+				w.upset = false
+			}
+		})
+	}
+}
+
+// A world is a home whose tables change at random.
+type world struct {
+	*home
+	generator
+	t      *testing.T
+	today  time.Time
+	length int // of the window, in days
+	hourly bool
+	lastID int
+
+	changed map[string]bool // the days written or dropped since the last night
+	upset   bool            // something else has happened that may call for any day to be computed
+}
+
+const dayLayout = "20060102"
+
+func newWorld(t *testing.T, seed uint64) *world {
+	w := &world{home: newHome(t), generator: generator{rand.New(rand.NewPCG(seed, 0))}, t: t, changed: map[string]bool{}}
+	w.today = time.Date(2024, 12, 25+w.IntN(10), 0, 0, 0, 0, time.UTC)
+	w.length, w.hourly = []int{3, 7, 14}[w.IntN(3)], w.IntN(3) == 0
+	levels := "ds STRING"
+	if w.hourly {
+		levels += ", hh STRING"
+	}
+	w.exec(`CREATE TABLE facts (id BIGINT, k STRING, u BIGINT, v BIGINT, d DOUBLE, m DECIMAL(10,2), tags STRING) PARTITIONED BY (%s);
+		CREATE TABLE clicks (id BIGINT, u BIGINT, n BIGINT) PARTITIONED BY (ds STRING);
+		CREATE TABLE regions (k STRING, region STRING, rate BIGINT);
+		CREATE TABLE snapshots (k STRING, region STRING, rate BIGINT) PARTITIONED BY (ds STRING);
+		INSERT INTO regions VALUES %s`, levels, w.dimension())
+	var days []string
+	for age := range 15 {
+		if w.IntN(8) > 0 {
+			days = append(days, w.day(age))
+		}
+	}
+	w.write("INTO", days...)
+	return w
+}
+
+func (w *world) exec(format string, args ...any) {
+	w.t.Helper()
+	must(w.t, w.run(w.t, windrow.SQLJob{Text: fmt.Sprintf(format, args...)}).err)
+}
+
+func (w *world) day(age int) string { return w.today.AddDate(0, 0, -age).Format(dayLayout) }
+
+func (w *world) dimension() string {
+	return strings.Join(w.some(5, func() string {
+		return fmt.Sprintf("(%s, %s, %d)", w.pick("'a'", "'b'", "'c'", "'q'", "NULL"), w.pick("'north'", "'south'", "NULL"), w.IntN(5))
+	}), ", ")
+}
+
+func (w *world) write(how string, days ...string) {
+	orNull := func(value any) any { return []any{value, value, value, value, "NULL"}[w.IntN(5)] }
+	user := func() string { return w.pick("1", "2", "3", "-4", "65536", "65537", "9000000000000", "NULL") }
+	var facts, clicks []string
+	levels := "ds"
+	for _, day := range days {
+		w.changed[day] = true
+		facts = append(facts, w.some(6, func() string {
+			w.lastID++
+			partition := "'" + day + "'"
+			if w.hourly {
+				levels, partition = "ds, hh", partition+w.pick(", '00'", ", '13'")
+			}
+			return fmt.Sprintf("(%d, %s, %s, %v, %v, %v, %s, %s)", w.lastID, w.pick("'a'", "'b'", "'c'", "''", "NULL"), user(),
+				orNull(w.IntN(9)), orNull(float64(w.IntN(20))/4), orNull(fmt.Sprintf("%d.%dBD", w.IntN(3), w.IntN(10))), w.pick("'x'", "'x,y'", "NULL"), partition)
+		})...)
+		clicks = append(clicks, w.some(3, func() string {
+			w.lastID++
+			return fmt.Sprintf("(%d, %s, %d, '%s')", w.lastID, user(), w.IntN(4), day)
+		})...)
+	}
+	w.exec("INSERT %s TABLE facts PARTITION (%s) VALUES %s; INSERT %[1]s TABLE clicks PARTITION (ds) VALUES %[4]s",
+		how, levels, strings.Join(facts, ", "), strings.Join(clicks, ", "))
+}
+
+func (w *world) passNight() {
+	w.today = w.today.AddDate(0, 0, 1)
+	if w.IntN(8) == 0 { // a night is skipped
+		w.write("INTO", w.day(0))
+		w.today = w.today.AddDate(0, 0, 1)
+	}
+	w.setClock(w.t, w.today.Add(26*time.Hour).Format(time.DateTime))
+	w.write("INTO", w.day(0))
+	w.exec("INSERT INTO snapshots PARTITION (ds = '%s') VALUES %s", w.day(0), w.dimension())
+	switch earlier := w.day(1 + w.IntN(w.length)); w.IntN(10) {
+	case 0:
+		w.write("INTO", earlier)
+	case 1:
+		w.write("OVERWRITE", earlier)
+	case 2:
+		w.exec("ALTER TABLE facts DROP IF EXISTS PARTITION (ds = '%s')", earlier)
+		w.changed[earlier] = true
+	case 3:
+		w.restart(w.t)
+	case 4:
+		w.exec("INSERT OVERWRITE TABLE regions VALUES %s", w.dimension())
+		w.upset = true
+	case 5:
+		w.damageAnIntermediate()
+	case 6:
+		w.length, w.upset = w.length+w.IntN(5)-2, true
+		w.length = max(w.length, 2)
+	}
+}
+
+func (w *world) damageAnIntermediate() {
+	paths, err := filepath.Glob(filepath.Join(w.dir, "intermediates", "*", "*"))
+	if must(w.t, err); len(paths) == 0 {
+		return
+	}
+	w.upset = true
+	path := paths[w.IntN(len(paths))]
+	content, err := os.ReadFile(path)
+	must(w.t, err)
+	if w.IntN(3) == 0 {
+		must(w.t, os.Remove(path))
+		return
+	}
+	content[w.IntN(len(content))] ^= 1 << w.IntN(8)
+	must(w.t, os.WriteFile(path, content, 0o600))
+}
+
+func (w *world) check(q query, firstNight bool) {
+	job := windrow.SQLJob{Text: q.text, Parameters: map[string]string{"bizdate": w.day(0), "start": w.day(w.length - 1)}}
+	plain, reused := w.run(w.t, job), w.run(w.t, withProgressive(job))
+	fail := func(format string, args ...any) {
+		w.t.Fatalf("%s\n%v\n%s\n%v", q.text, job.Parameters, fmt.Sprintf(format, args...), reused.status.Notes)
+	}
+	if plain.err != nil {
+		fail("%v", plain.err)
+	}
+	if got, want := lastShown(reused, false), lastShown(plain, false); got != want {
+		fail("--- recomputed\n%s--- reused\n%s%v", want, got, reused.err)
+	}
+	for _, note := range reused.status.Notes {
+		if note.Level == windrow.Warning || strings.Contains(note.Text, "the split plan failed") {
+			fail("the split plan did not run cleanly")
+		}
+	}
+	allowed := len(w.changed) * len(q.tables)
+	if w.hourly {
+		allowed += len(w.changed)
+	}
+	if computed := reused.status.Counters["Progressive"]["partitions_computed"]; q.reusable && !firstNight && !w.upset && int(computed) > allowed {
+		fail("%d partitions were computed, and only %d can have changed", computed, allowed)
+	}
+}
