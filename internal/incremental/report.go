@@ -82,7 +82,7 @@ func (p *Plan) Explain() string {
 		fmt.Fprintf(&out, "%s\n  %s\n", title, strings.ReplaceAll(strings.TrimRight(body, "\n"), "\n", "\n  "))
 	}
 	for _, w := range p.windows {
-		section(fmt.Sprintf("Kept for each partition of %s, as series %.8s:", w.Scans[0].Table.FullName(), w.series.ID), w.fragment.Format())
+		section("Kept for each partition of "+w.Scans[0].Table.FullName()+":", w.fragment.Format())
 		if len(w.merged) > 0 {
 			section("Partitions:", w.explain())
 		}

@@ -122,10 +122,13 @@ func (t *transaction) fallBack(ctx context.Context, n plan.Node, to destination,
 	if err != nil {
 		return nil, err
 	}
-	objection := progressive.Objection{Reason: fmt.Sprintf("the split plan failed where the plain one does not (%v)", cause)}
-	if failure, is := errors.AsType[*diag.Error](cause); is && failure.Code == diag.Overflow {
-		objection.Remedy = progressive.WideSums
+	var objection progressive.Objection
+	if failure, is := errors.AsType[*diag.Error](cause); is {
+		if cause = failure; failure.Code == diag.Overflow {
+			objection.Remedy = progressive.WideSums
+		}
 	}
+	objection.Reason = fmt.Sprintf("the split plan failed where the plain one does not (%v)", cause)
 	if duck.IsDataError(cause) {
 		t.warnOfUpkeep(p.Reject(ctx, objection))
 	}

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -34,6 +35,9 @@ func TestReuseEqualsRecompute(t *testing.T) {
 				clear(w.changed)
 				w.upset = false
 			}
+			if w.reused == 0 && slices.ContainsFunc(queries, func(q query) bool { return q.reusable }) {
+				t.Error("nothing was ever reused")
+			}
 		})
 	}
 }
@@ -47,6 +51,7 @@ type world struct {
 	length int // of the window, in days
 	hourly bool
 	lastID int
+	reused int64 // partitions, so far
 
 	changed map[string]bool // the days written or dropped since the last night
 	upset   bool            // something else has happened that may call for any day to be computed
@@ -183,7 +188,8 @@ func (w *world) check(q query, firstNight bool) {
 	if w.hourly {
 		allowed += len(w.changed)
 	}
-	if computed := reused.status.Counters["Progressive"]["partitions_computed"]; q.reusable && !firstNight && !w.upset && int(computed) > allowed {
-		fail("%d partitions were computed, and only %d can have changed", computed, allowed)
+	counted := reused.status.Counters["Progressive"]
+	if w.reused += counted["partitions_reused"]; q.reusable && !firstNight && !w.upset && int(counted["partitions_computed"]) > allowed {
+		fail("%d partitions were computed, and only %d can have changed", counted["partitions_computed"], allowed)
 	}
 }

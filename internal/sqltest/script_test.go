@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +20,8 @@ import (
 )
 
 var update = flag.Bool("update", false, "rewrite the scripts to expect what their statements show")
+
+var timeSaved = regexp.MustCompile(`, saving about \S+s`)
 
 const divider = "\n----\n"
 
@@ -106,7 +109,7 @@ func (s *script) runBlock(place, sql string) string {
 	}
 	for _, note := range cold.status.Notes {
 		if d.notes && note.Level != windrow.Info {
-			shown = append(shown, "note: "+note.Text)
+			shown = append(shown, "note: "+timeSaved.ReplaceAllString(note.Text, ""))
 		}
 	}
 	return strings.NewReplacer(s.parameters["dir"], "${dir}", s.dir, "${home}").Replace(joinLines(shown))
