@@ -39,6 +39,9 @@ type Client interface {
 	// them, and returns io.EOF if the instance ends without. Each can be read once, until Close.
 	Result(ctx context.Context, id string, index int) (*Rows, error)
 
+	// Stale lists the partitions of some tables, or of all, whose inputs have changed since they were
+	// written. Each comes after those in the list that it was computed from.
+	Stale(ctx context.Context, tables ...string) ([]StaleOutput, error)
 	// Cache lists what progressive computation keeps for the project, the most recently used first.
 	Cache(ctx context.Context) ([]CacheEntry, error)
 	// DropCache removes the entries whose ids start with the prefixes or, given none, all of them.
@@ -62,6 +65,8 @@ type Request struct {
 	Date  string `json:"date,omitempty"`  // the business date, yyyymmdd; by default yesterday in the project's time zone
 
 	SQL       *SQLJob       `json:"sql,omitempty"`
+	Load      *LoadJob      `json:"load,omitempty"`
+	Export    *ExportJob    `json:"export,omitempty"`
 	Shard     *ShardJob     `json:"shard,omitempty"`
 	MapReduce *MapReduceJob `json:"mapreduce,omitempty"`
 }

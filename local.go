@@ -19,6 +19,7 @@ import (
 	"github.com/windrow-project/windrow/internal/mapreduce"
 	"github.com/windrow-project/windrow/internal/sharding"
 	"github.com/windrow-project/windrow/internal/sqlrun"
+	"github.com/windrow-project/windrow/internal/transfer"
 	"github.com/windrow-project/windrow/internal/warehouse"
 )
 
@@ -66,6 +67,7 @@ func Open(ctx context.Context, options Options) (Client, error) {
 	handlers := local.Executor{}
 	c.sql = sqlrun.New(c.warehouse, memory)
 	c.sql.Register(handlers)
+	transfer.Register(handlers, c.sql.Engine)
 	sharding.Register(handlers)
 	c.mapReduce = mapreduce.Register(handlers)
 	c.Manager = job.NewManager(c.warehouse.Catalog, filepath.Join(c.warehouse.Home, "jobs"), c.project.Name, handlers)

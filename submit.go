@@ -25,6 +25,10 @@ func (c *localClient) prepare(r *Request) (work, error) {
 	switch {
 	case r.SQL != nil:
 		return c.prepareSQL(r), nil
+	case r.Load != nil:
+		return c.prepareLoad(r)
+	case r.Export != nil:
+		return c.prepareExport(r)
 	case r.Shard != nil:
 		return prepareShards(r)
 	case r.MapReduce != nil:

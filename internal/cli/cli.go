@@ -43,6 +43,7 @@ func (a *app) rootCommand() *cobra.Command {
 	})
 	addGroup(root, "Run jobs:",
 		a.demoCommand(), a.sqlCommand(), a.warmCommand(), a.cacheCommand(), a.checkCommand(),
+		a.loadCommand(), a.exportCommand(), a.staleCommand(),
 		a.mrCommand(), a.mrSubmitCommand(),
 		a.shardCommand(),
 	)

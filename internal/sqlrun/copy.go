@@ -1,6 +1,7 @@
 package sqlrun
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -27,6 +28,7 @@ type Copy struct {
 	Query duck.Query `json:"query"`
 	// Path is unused so far. It becomes the file or, with SplitBy, a folder of them.
 	Path    string   `json:"path"`
+	Format  string   `json:"format,omitempty"`  // the engine's name for it; parquet by default
 	Options []string `json:"options,omitempty"` // further ones for the engine's COPY
 	// SplitBy names text columns. They are not written: each of their values gets its own files.
 	SplitBy []string  `json:"split_by,omitempty"`
@@ -49,7 +51,7 @@ func FilesOf(result json.RawMessage) (files []File, err error) {
 
 // Run writes the files. Without SplitBy there is exactly one, even for no rows.
 func (c Copy) Run(ctx context.Context, engine *duck.Engine) ([]File, error) {
-	options := append([]string{"FORMAT parquet"}, c.Options...)
+	options := append([]string{"FORMAT " + cmp.Or(c.Format, "parquet")}, c.Options...)
 	if len(c.SplitBy) > 0 {
 		// Without Hive's pattern, no value becomes part of a path.
 		options = append(options, "PARTITION_BY ("+identifiers(c.SplitBy)+")", "HIVE_FILE_PATTERN false", "RETURN_STATS")

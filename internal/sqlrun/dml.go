@@ -2,7 +2,6 @@ package sqlrun
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/windrow-project/windrow/internal/sql/diag"
@@ -83,22 +82,7 @@ func (t *transaction) write(ctx context.Context, operation string, s *stmt.Inser
 	for _, write := range writes {
 		t.change(operation, write)
 	}
-	var rows int64
-	for _, f := range files {
-		rows += f.Rows
-	}
-	target := s.Table.FullName()
-	switch {
-	case len(writes) > 1:
-		target = fmt.Sprintf("%d partitions of %s", len(writes), target)
-	case len(writes) == 1 && len(writes[0].Values) > 0:
-		target += "/" + warehouse.PartitionName(s.Table, writes[0].Values)
-	}
-	unit := "rows"
-	if rows == 1 {
-		unit = "row"
-	}
-	t.notes, t.writesRows = append(t.notes, fmt.Sprintf("Wrote %d %s to %s", rows, unit, target)), true
+	t.notes, t.writesRows = append(t.notes, Summary(s.Table, writes)), true
 	return nil
 }
 

@@ -31,6 +31,8 @@ type script struct {
 	now     time.Time // the instance's one reading of the clock
 	warming bool
 
+	outlet *Outlet // of an export
+
 	session
 	record       Record
 	transactions int // so far, not counting reruns

@@ -74,6 +74,11 @@ func (t *transaction) statement(ctx context.Context, source ast.Statement) (bran
 	if err != nil {
 		return nil, err
 	}
+	if t.outlet != nil {
+		if handled, err := t.send(ctx, bound); handled {
+			return nil, err
+		}
+	}
 	switch s := bound.(type) {
 	case *stmt.Nothing:
 		return nil, nil

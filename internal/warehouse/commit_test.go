@@ -193,11 +193,11 @@ func TestLoadedContentIsAppendedOnce(t *testing.T) {
 	load := func(partition, text string) error {
 		s := h.snapshot()
 		write := staged(s, table, partition, text, false)
-		write.Content, write.Once = text, true
+		write.Content, write.Once = strings.Split(text, ""), true
 		return s.Commit(t.Context(), Commit{Changes: []Change{write}})
 	}
 	h.check(errors.Join(load("1", "a"), load("1", "b"), load("2", "a")))
-	equal(t, errors.Is(load("1", "a"), ErrAlreadyLoaded), true)
+	equal(t, errors.Is(load("1", "za"), ErrAlreadyLoaded), true)
 	h.write(table, "1", "c", true)
 	h.check(load("1", "a"))
 	h.expect("t", "1:ca 2:a")

@@ -37,6 +37,9 @@ func joinKey(t *schema.Table, values []string) string {
 	return key.String()
 }
 
+// CanonicalValues spells partition values as the warehouse lists them.
+func CanonicalValues(t *schema.Table, values []string) []string { return splitKey(joinKey(t, values)) }
+
 func splitKey(key string) []string {
 	if key == "" {
 		return nil
@@ -68,8 +71,7 @@ func valueProblem(typ types.Type, value string) string {
 	case strings.ContainsAny(value, "\x00"+keySeparator):
 		return "it holds a control character"
 	case typ.IsInteger():
-		bits := map[types.Kind]int{types.KindTinyint: 8, types.KindSmallint: 16, types.KindInt: 32, types.KindBigint: 64}
-		if _, err := strconv.ParseInt(value, 10, bits[typ.Kind]); err != nil {
+		if _, err := strconv.ParseInt(value, 10, typ.Bits()); err != nil {
 			return "the column's type is " + typ.String()
 		}
 	}

@@ -4,7 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
+	"strings"
 
+	"github.com/windrow-project/windrow/internal/catalog"
 	"github.com/windrow-project/windrow/internal/sql/diag"
 	"github.com/windrow-project/windrow/internal/sql/schema"
 )
@@ -20,8 +23,9 @@ type Write struct {
 	Files     []schema.File // staged; set Path and Rows
 	Overwrite bool
 
-	// Content is a digest of loaded rows. Once refuses to append what the partition holds already.
-	Content string
+	// Content has a digest of the rows that each loaded file gave to the partition.
+	// Once refuses to append any that the partition holds already.
+	Content []string
 	Once    bool
 }
 
@@ -45,11 +49,13 @@ func (c Write) apply(tx *transaction) error {
 			return err
 		}
 	}
+	content := strings.Join(c.Content, " ")
 	for _, f := range c.Files {
 		if err := tx.exec(`INSERT INTO files VALUES ($1, $2, $3, $4, NULL, $3, $5, $6, $7, $8, TRUE)`,
-			c.Table.ID, key, tx.seq, filepath.Base(f.Path), f.Bytes, f.Rows, f.Checksum, c.Content); err != nil {
+			c.Table.ID, key, tx.seq, filepath.Base(f.Path), f.Bytes, f.Rows, f.Checksum, content); err != nil {
 			return err
 		}
+		content = "" // the files come and go together, so the first speaks for all
 	}
 	tx.written[partitionID{c.Table.ID, key}] = row.version
 	return tx.putPartition(c.Table, key, row)
@@ -59,10 +65,12 @@ func (c Write) checkOnce(tx *transaction, key string) error {
 	if !c.Once {
 		return nil
 	}
-	held, err := tx.row(`SELECT name FROM files WHERE table_id = $1 AND key = $2 AND died IS NULL AND content = $3 AND born < $4 LIMIT 1`,
-		[]any{c.Table.ID, key, c.Content, tx.seq}, new(string))
-	if held {
-		return fmt.Errorf("%s %w", describe(c.Table, key), ErrAlreadyLoaded)
+	loads, err := catalog.Column[string](tx.ctx, tx, `SELECT content FROM files WHERE table_id = $1 AND key = $2 AND died IS NULL`, c.Table.ID, key)
+	held := slices.Sorted(strings.FieldsSeq(strings.Join(loads, " ")))
+	for _, digest := range c.Content {
+		if _, found := slices.BinarySearch(held, digest); found {
+			return fmt.Errorf("%s %w", describe(c.Table, key), ErrAlreadyLoaded)
+		}
 	}
 	return err
 }

@@ -14,7 +14,9 @@ import (
 
 	"github.com/windrow-project/windrow/internal/catalog"
 	"github.com/windrow-project/windrow/internal/lease"
+	"github.com/windrow-project/windrow/internal/sql/diag"
 	"github.com/windrow-project/windrow/internal/sql/schema"
+	"github.com/windrow-project/windrow/internal/suggest"
 )
 
 // visible is the condition for a row to belong to the snapshot after commit $1.
@@ -96,6 +98,29 @@ func (s *Snapshot) Table(ctx context.Context, project, name string) (*schema.Tab
 	}
 	s.tables[key] = rows[0].Table
 	return rows[0].Table, nil
+}
+
+// SplitName splits a table's name from the project in front of it, if there is one.
+func SplitName(defaultProject, name string) (project, table string) {
+	if project, table, qualified := strings.Cut(name, "."); qualified {
+		return project, table
+	}
+	return defaultProject, name
+}
+
+// Resolve is Table for a name that a user gave: it may have a project in front, and must exist.
+func (s *Snapshot) Resolve(ctx context.Context, defaultProject, name string) (*schema.Table, error) {
+	project, name := SplitName(defaultProject, name)
+	if t, err := s.Table(ctx, project, name); t != nil || err != nil {
+		return t, err
+	}
+	names, err := s.TableNames(ctx, project)
+	if err != nil {
+		return nil, err
+	}
+	missing := diag.Errorf(diag.TableNotFound, "table %s.%s cannot be resolved", project, name)
+	missing.Hint = suggest.Hint(name, names)
+	return nil, missing
 }
 
 // TableNames lists a project's tables and views, in order.

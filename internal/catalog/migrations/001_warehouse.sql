@@ -62,7 +62,7 @@ CREATE TABLE files (
     bytes     BIGINT NOT NULL,
     row_count BIGINT NOT NULL,
     checksum  TEXT NOT NULL,
-    content   TEXT NOT NULL, -- a digest of its rows, if they were loaded
+    content   TEXT NOT NULL, -- digests of the files that it was loaded from
     owner     BOOLEAN NOT NULL, -- false once a rename or a restore has put the file in a later row
     PRIMARY KEY (table_id, key, born, name)
 ) WITHOUT ROWID;

@@ -54,7 +54,7 @@ var scalars = sync.OnceValue(func() map[string]kernel {
 	all := make(map[string]kernel, 96)
 	for _, group := range []map[string]kernel{
 		textKernels(), encodingKernels(), regexpKernels(), jsonKernels(), urlKernels(),
-		numberKernels(), decimalKernels(), timeKernels(), layoutKernels(), listKernels(), bitmapKernels(),
+		numberKernels(), decimalKernels(), timeKernels(), layoutKernels(), listKernels(), notationKernels(), bitmapKernels(),
 	} {
 		maps.Copy(all, group)
 	}

@@ -91,3 +91,17 @@ func Literal(l *plan.Literal) string {
 	}
 	return "CAST(" + text + " AS " + Type(l.Result) + ")"
 }
+
+// Paths spells a list of files for a reader.
+func Paths(paths ...string) string {
+	quoted := make([]string, len(paths))
+	for i, path := range paths {
+		quoted[i] = Quote(Pattern(path))
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
+}
+
+// ReadParquet spells the table function that reads Parquet files of one layout.
+func ReadParquet(paths ...string) string {
+	return "read_parquet(" + Paths(paths...) + ", hive_partitioning = false)"
+}

@@ -19,7 +19,7 @@ func (e *emitter) files(n *plan.Files) *block {
 	if len(n.Paths) == 0 {
 		return e.empty(n.Columns)
 	}
-	return e.relation("read_parquet("+pathList(n.Paths)+", hive_partitioning = false)", n.Columns)
+	return e.relation(ducksql.ReadParquet(n.Paths...), n.Columns)
 }
 
 func (e *emitter) scan(n *plan.Scan) *block {
@@ -59,7 +59,7 @@ func (e *emitter) reader(n *plan.Scan, files []schema.File) (from string, stored
 	if t.External != nil && t.External.Format == "csv" {
 		return csvReader(t, paths, numbered), func(index int) string { return e.fromText(numbered(index), t.Columns[index].Type) }
 	}
-	from = "read_parquet(" + pathList(paths) + ", hive_partitioning = false"
+	from = "read_parquet(" + ducksql.Paths(paths...) + ", hive_partitioning = false"
 	if t.External != nil && len(files) == 1 && !slices.ContainsFunc(n.Columns, needsMatching) {
 		return loneFile(n, from+")")
 	}
@@ -130,7 +130,7 @@ func csvReader(t *schema.Table, paths []string, name func(index int) string) str
 		return ducksql.Quote(fallback)
 	}
 	return fmt.Sprintf(`read_csv(%s, hive_partitioning = false, auto_detect = false, columns = {%s}, delim = %s, skip = %s, header = false, nullstr = [%s, '\N'], allow_quoted_nulls = false)`,
-		pathList(paths), strings.Join(columns, ", "), option("field.delim", ","), option("skip.header.line.count", "0"), option("serialization.null.format", ""))
+		ducksql.Paths(paths...), strings.Join(columns, ", "), option("field.delim", ","), option("skip.header.line.count", "0"), option("serialization.null.format", ""))
 }
 
 // fromText converts a CSV field. A bad one is an error whatever the strict mode, as it is in a load.
@@ -143,8 +143,4 @@ func (e *emitter) fromText(field string, to types.Type) string {
 	text := plan.Column{Type: types.String}
 	inner := &emitter{settings: &strict, names: map[plan.ColumnID]string{text.ID: field}}
 	return inner.expr(&plan.Call{Name: plan.Cast, Args: []plan.Expr{text.Ref()}, Result: to})
-}
-
-func pathList(paths []string) string {
-	return "[" + commas(paths, func(path string) string { return ducksql.Quote(ducksql.Pattern(path)) }) + "]"
 }

@@ -1,0 +1,209 @@
+package transfer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/windrow-project/windrow/internal/job"
+	"github.com/windrow-project/windrow/internal/job/status"
+	"github.com/windrow-project/windrow/internal/sql/diag"
+	"github.com/windrow-project/windrow/internal/sql/schema"
+	"github.com/windrow-project/windrow/internal/sqlrun"
+	"github.com/windrow-project/windrow/internal/warehouse"
+)
+
+// Export writes a table or a query to a file, which appears whole or not at all.
+type Export struct {
+	Table     string      `json:"table,omitempty"`     // which may have its project in front
+	Partition string      `json:"partition,omitempty"` // of Table, as in ds=20250101
+	Query     *sqlrun.Job `json:"query,omitempty"`     // in place of Table
+
+	// File is replaced if it exists. "-" stands for Stdout. A name that ends in .gz is gzipped.
+	File   string    `json:"file"`
+	Stdout io.Writer `json:"-"`
+	// Tree makes File a new folder of column=value folders, by PartitionBy or else the table's partition columns.
+	Tree        bool     `json:"tree,omitempty"`
+	PartitionBy []string `json:"partition_by,omitempty"`
+
+	Dialect
+	// Raw leaves alone the text in a CSV or TSV file that a spreadsheet would take for a formula.
+	Raw bool `json:"raw,omitempty"`
+}
+
+// Check refuses an export that is wrong in itself, and fills in what File implies.
+func (e *Export) Check() (err error) {
+	if (e.Table == "") == (e.Query == nil) || e.File == "" || e.Query != nil && e.Partition != "" {
+		return errors.New("an export needs a file, and either a table, perhaps with --partition, or --query")
+	}
+	if err := e.Dialect.check(); err != nil {
+		return err
+	}
+	e.Tree = e.Tree || len(e.PartitionBy) > 0 || strings.HasSuffix(e.File, "/")
+	name := strings.TrimSuffix(strings.ToLower(e.File), ".gz")
+	switch e.Format = cmp.Or(e.Format, formatOfName(name)); {
+	case e.Format == "" && e.Tree:
+		e.Format = Parquet
+	case e.Format == "" && (filepath.Ext(name) == "" || filepath.Ext(name) == ".txt"):
+		e.Format = CSV
+	case e.Format == "":
+		return fmt.Errorf("cannot tell the format from the name %s: end it in .csv, .tsv, .jsonl, .parquet or .xlsx, or add --format", e.File)
+	case e.Format == XLSX && e.Tree:
+		return errors.New("a tree of xlsx files is not supported")
+	case e.gzipped() && (e.Format == XLSX || e.Format == Parquet):
+		return fmt.Errorf("%s files are compressed already: leave out .gz", e.Format)
+	}
+	if e.File != standardStream {
+		e.File, err = filepath.Abs(e.File)
+	}
+	return err
+}
+
+func (e *Export) gzipped() bool { return strings.HasSuffix(strings.ToLower(e.File), ".gz") }
+
+// Drive returns the task that runs a checked export in a project, on a business date.
+func (e *Export) Drive(runner *sqlrun.Runner, project, date string) func(context.Context, *job.Run) error {
+	return func(ctx context.Context, run *job.Run) error {
+		snapshot, err := runner.Warehouse.Snapshot(ctx)
+		if err != nil {
+			return err
+		}
+		defer snapshot.Close()
+		w := &writing{Export: *e}
+		if e.Query == nil {
+			if err := w.selectTable(ctx, snapshot, project); err != nil {
+				return err
+			}
+		}
+		target, err := w.target()
+		if err != nil {
+			return err
+		}
+		if w.dir = snapshot.StageDir(); target != "" {
+			// Beside the target, so that it can be renamed into place.
+			if w.dir, err = os.MkdirTemp(filepath.Dir(target), ".windrow-export-"); err != nil {
+				return fmt.Errorf("cannot write %s: %w", e.File, errors.Unwrap(err))
+			}
+			defer os.RemoveAll(w.dir)
+		}
+		file, err := runner.Send(ctx, run, *w.Query, project, date, &sqlrun.Outlet{Dir: w.dir, Open: w.open})
+		if err == nil && e.Format == XLSX {
+			file.Path, err = w.writeWorkbook(ctx, runner.Engine, project, file)
+		}
+		if err == nil {
+			err = w.deliver(file.Path, target)
+		}
+		if err == nil && e.File != standardStream {
+			run.Notef(status.Info, "Wrote %s to %s", count(file.Rows, "row"), e.File)
+		}
+		return err
+	}
+}
+
+// selectTable makes the query for a table's export.
+func (w *writing) selectTable(ctx context.Context, snapshot *warehouse.Snapshot, project string) error {
+	t, err := snapshot.Resolve(ctx, project, w.Table)
+	if err != nil {
+		return err
+	}
+	assignments, err := parsePartition(w.Partition)
+	if err != nil {
+		return err
+	}
+	wanted, err := partitionValues(t, assignments)
+	if err != nil {
+		return err
+	}
+	quote := func(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
+	w.Query = &sqlrun.Job{Text: "SELECT * FROM " + quote(t.Project) + "." + quote(t.Name), Settings: map[string]string{"odps.sql.allow.fullscan": "true"}}
+	if w.Tree && w.PartitionBy == nil {
+		w.PartitionBy = namesOf(t.PartitionColumns)
+	}
+	if len(assignments) == 0 {
+		return nil
+	}
+	var conditions []string
+	literal := strings.NewReplacer(`\`, `\\`, `'`, `\'`, "${", "$' '{") // the last is no parameter
+	for i, value := range wanted {
+		if column := t.PartitionColumns[i]; value != "" {
+			conditions = append(conditions, fmt.Sprintf("%s = CAST('%s' AS %s)", quote(column.Name), literal.Replace(value), column.Type))
+		} else if slices.Contains(assignments, assignment{column: columnName(column.Name)}) {
+			return fmt.Errorf("--partition gives no value for %s", column.Name)
+		}
+	}
+	w.Query.Text += " WHERE " + strings.Join(conditions, " AND ")
+	return checkPartition(ctx, snapshot, t, wanted, w.Partition)
+}
+
+// checkPartition keeps a mistyped value from giving an empty file.
+func checkPartition(ctx context.Context, snapshot *warehouse.Snapshot, t *schema.Table, wanted []string, spec string) error {
+	all, err := snapshot.PartitionValues(ctx, t)
+	wanted = warehouse.CanonicalValues(t, wanted)
+	matches := func(values []string) bool {
+		return slices.EqualFunc(wanted, values, func(want, value string) bool { return want == "" || want == value })
+	}
+	if err != nil || slices.ContainsFunc(all, matches) {
+		return err
+	}
+	return diag.Errorf(diag.Partition, "table %s has no partition %s", t.FullName(), spec)
+}
+
+// target is the path to rename the output to, or "" if it goes to a stream.
+func (e *Export) target() (string, error) {
+	info, err := os.Stat(e.File)
+	stream := e.File == standardStream || strings.HasPrefix(e.File, "/dev/") && !strings.HasPrefix(e.File, "/dev/shm/") || err == nil && !info.IsDir() && !info.Mode().IsRegular()
+	switch {
+	case stream && !e.Tree:
+		return "", nil
+	case !stream && errors.Is(err, fs.ErrNotExist):
+		return e.File, nil
+	case !e.Tree && err == nil && info.IsDir():
+		return "", fmt.Errorf("%s is a folder: name a file, or add --tree", e.File)
+	}
+	if e.Tree {
+		if entries, err := os.ReadDir(e.File); err != nil || len(entries) > 0 {
+			return "", fmt.Errorf("%s is in the way: a tree needs a folder that is new or empty", e.File)
+		}
+	}
+	return filepath.EvalSymlinks(e.File)
+}
+
+func (e *Export) deliver(path, target string) error {
+	if target != "" {
+		return replace(path, target)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	send := func(out io.Writer) error {
+		_, err := io.Copy(out, file)
+		return err
+	}
+	switch {
+	case e.File != standardStream:
+		return writeFile(e.File, send)
+	case e.Stdout == nil:
+		return errors.New("the export has no standard output to write to")
+	}
+	return send(e.Stdout)
+}
+
+// replace renames path to target. Whoever could not read what was there cannot read this either.
+func replace(path, target string) error {
+	if old, err := os.Stat(target); err == nil {
+		if err := os.Chmod(path, old.Mode().Perm()); err != nil {
+			return err
+		}
+	}
+	return syscall.Rename(path, target) // os.Rename would not replace an empty folder
+}
