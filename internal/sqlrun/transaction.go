@@ -35,15 +35,20 @@ type transaction struct {
 
 // perform returns the statements that come after the transaction.
 func (t *transaction) perform(ctx context.Context, statements []ast.Statement) (_ []ast.Statement, err error) {
-	if t.snapshot, err = t.Warehouse.Snapshot(ctx); err != nil {
-		return nil, err
-	}
-	defer func() {
-		if closeErr := t.snapshot.Close(); closeErr != nil {
-			t.run.Notef(status.Warning, "scratch files were left for a later clean-up: %v", closeErr)
+	if _, isSet := statements[0].(*ast.Set); !isSet { // scripts begin with many, which look at no table
+		if t.snapshot, err = t.Warehouse.Snapshot(ctx); err != nil {
+			return nil, err
 		}
-	}()
+		defer func() {
+			if closeErr := t.snapshot.Close(); closeErr != nil {
+				t.run.Notef(status.Warning, "scratch files were left for a later clean-up: %v", closeErr)
+			}
+		}()
+	}
 	for {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		current := statements[0]
 		branch, err := t.statement(ctx, current)
 		if statements = statements[1:]; len(branch) > 0 {
