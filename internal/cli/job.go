@@ -53,7 +53,7 @@ func (a *app) follow(ctx context.Context, instance *windrow.Instance, results re
 	go func() {
 		var err error
 		if results != nil {
-			if err = results(toTheEnd, instance, display); err != nil {
+			if err = results(toTheEnd, instance, interruptible{ctx, display}); err != nil {
 				kill()
 			}
 		}
@@ -62,11 +62,24 @@ func (a *app) follow(ctx context.Context, instance *windrow.Instance, results re
 	status, err := instance.Watch(toTheEnd, display.interval(), display.update)
 	printErr := <-printed
 	display.finish(status)
-	if printErr != nil && status.State != windrow.Failed && (ctx.Err() == nil || err == nil) && !errors.Is(printErr, context.Canceled) {
+	if printErr != nil && status.State != windrow.Failed && (ctx.Err() == nil || err == nil) {
 		err = printErr
 	}
 	a.logTime(status.Label, status.Elapsed(), err == nil)
 	return status, err
+}
+
+// interruptible is a writer that fails once ctx has ended, so that output cut short is never a success.
+type interruptible struct {
+	ctx context.Context
+	out io.Writer
+}
+
+func (w interruptible) Write(p []byte) (int, error) {
+	if w.ctx.Err() != nil {
+		return 0, errors.New("interrupted before all the results were printed")
+	}
+	return w.out.Write(p)
 }
 
 func (a *app) logTime(label string, elapsed time.Duration, success bool) {

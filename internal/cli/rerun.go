@@ -24,7 +24,7 @@ func (a *app) rerunCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			status, err := a.follow(cmd.Context(), instance, output.printer(cmd.Context()))
+			status, err := a.follow(cmd.Context(), instance, output.print)
 			printCounters(a.stderr, status.Counters)
 			return err
 		},

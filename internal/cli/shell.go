@@ -92,7 +92,7 @@ func (s *shell) run(ctx context.Context, text string) error {
 	defer stop()
 	job := s.request.SQL
 	job.Text = text
-	status, err := s.runJob(interrupted, s.request, s.output.printer(interrupted))
+	status, err := s.runJob(interrupted, s.request, s.output.print)
 	if status.ID == "" {
 		return err
 	}

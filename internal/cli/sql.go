@@ -45,7 +45,7 @@ With no script it reads standard input or, on a terminal, starts a shell.`,
 				err = a.readScript("-", &request)
 			}
 			if err == nil {
-				_, err = a.runJob(cmd.Context(), request, output.printer(cmd.Context()))
+				_, err = a.runJob(cmd.Context(), request, output.print)
 			}
 			return err
 		},
@@ -111,19 +111,17 @@ func (o *rowOutput) flags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&o.raw, "raw", false, "in CSV, put no apostrophe before text that a spreadsheet would run as a formula")
 }
 
-// printer prints an instance's results. The end of interrupted stops it, even after the instance has ended.
-func (o rowOutput) printer(interrupted context.Context) resultPrinter {
-	return func(_ context.Context, instance *windrow.Instance, out io.Writer) error {
-		for rows, err := range instance.Results(interrupted) {
-			if err == nil {
-				err = o.formatOf(rows)(out, rows.Columns, rows)
-			}
-			if err != nil {
-				return err
-			}
+// print is the resultPrinter of SQL.
+func (o rowOutput) print(ctx context.Context, instance *windrow.Instance, out io.Writer) error {
+	for rows, err := range instance.Results(ctx) {
+		if err == nil {
+			err = o.formatOf(rows)(out, rows.Columns, rows)
 		}
-		return nil
+		if err != nil {
+			return err
+		}
 	}
+	return nil
 }
 
 func (o rowOutput) formatOf(rows *windrow.Rows) tabular.Format {

@@ -12,7 +12,6 @@ import (
 
 // prepare optimises a plan and resolves each of its scans against the snapshot.
 func (t *transaction) prepare(ctx context.Context, n plan.Node) (plan.Node, error) {
-	t.Engine.Warm(t.project.Name)
 	n = optimize.Rewrite(n, t.ids)
 	var err error
 	var resolve func(plan.Node) plan.Node

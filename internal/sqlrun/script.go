@@ -64,6 +64,9 @@ func (s *script) drive(ctx context.Context, j Job, project, date string) (err er
 		return err
 	}
 	statements, err := parser.Parse(s.record.SQL)
+	if slices.ContainsFunc(statements, needsEngine) {
+		s.Engine.Warm(s.project.Name) // it opens while the catalog is read
+	}
 	for err == nil && len(statements) > 0 {
 		statements, err = s.transact(ctx, statements)
 	}
@@ -74,6 +77,15 @@ func (s *script) drive(ctx context.Context, j Job, project, date string) (err er
 		err = saveErr
 	}
 	return err
+}
+
+// needsEngine picks out the statements that always run a query.
+func needsEngine(s ast.Statement) bool {
+	switch s.(type) {
+	case *ast.Query, *ast.Insert, *ast.MultiInsert:
+		return true
+	}
+	return false
 }
 
 // fill returns the job's text with its parameters in place.

@@ -1,6 +1,7 @@
 package sqlrun
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -59,7 +60,7 @@ func (t *transaction) perform(ctx context.Context, statements []ast.Statement) (
 			err = t.commit(ctx)
 		}
 		if failure, ok := errors.AsType[*diag.Error](err); ok && foundByCompiling(failure.Code) {
-			failure.At(current.Pos())
+			failure.Span = cmp.Or(failure.Span, current.Pos())
 		}
 		if err != nil || last {
 			return statements, err
