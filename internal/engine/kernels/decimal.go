@@ -2,6 +2,7 @@ package kernels
 
 import (
 	"bytes"
+	"fmt"
 	"math"
 	"math/bits"
 	"strconv"
@@ -266,8 +267,11 @@ func (b *batch) readDecimal(s string) (unscaled, bool) {
 
 func parseDecimal(b *batch, s string) unscaled {
 	u, ok := b.readDecimal(s)
+	if !ok && b.strict {
+		b.bad(diag.IllegalCast, s, fmt.Sprintf("cannot be cast to DECIMAL(%d,%d)", b.precision, b.scale))
+	}
 	if !ok {
-		b.bad(diag.IllegalCast, s, "cannot be cast to a DECIMAL of that size")
+		b.null()
 	}
 	return u
 }

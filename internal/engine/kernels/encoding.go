@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+	"unsafe"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
@@ -33,11 +34,22 @@ func encodingKernels() map[string]kernel {
 		"hash_bigint": fn1(func(_ *batch, n int64) int64 { return fold(uint64(n)) }),
 		"hash_double": fn1(func(_ *batch, x float64) int64 { return fold(math.Float64bits(x + 0)) }),
 		"hash_float":  fn1(func(_ *batch, x float32) int64 { return int64(int32(math.Float32bits(x + 0))) }),
-		"hash_next":   fn2(func(_ *batch, hash, next int64) int64 { return int64(int32(31*hash + next)) }),
+		"hash_all":    fn2(hashAll),
 	}
 }
 
 func fold(bits uint64) int64 { return int64(int32(bits ^ bits>>32)) }
+
+// hashAll combines a list of hashes, in which NULL counts as 0.
+func hashAll(_ *batch, hashes elements, multiplier int64) int64 {
+	var hash int64
+	for i, next := range unsafe.Slice((*int64)(hashes.data), hashes.offset+hashes.length)[hashes.offset:] {
+		if hash *= multiplier; isSet(hashes.valid, hashes.offset+i) {
+			hash += next
+		}
+	}
+	return int64(int32(hash))
+}
 
 func hashBytes(_ *batch, data blob) int64 {
 	var hash int32

@@ -93,8 +93,20 @@ func parseInteger(b *batch, s string, bits int64, prefixSuffices bool) int64 {
 			return value
 		}
 	}
-	b.bad(diag.IllegalCast, s, "cannot be cast to an integer of that size")
+	b.bad(diag.IllegalCast, s, "cannot be cast to "+integerName(bits))
 	return 0
+}
+
+func integerName(bits int64) string {
+	switch bits {
+	case 8:
+		return "TINYINT"
+	case 16:
+		return "SMALLINT"
+	case 32:
+		return "INT"
+	}
+	return "BIGINT"
 }
 
 func parseDouble(b *batch, s string) float64 {

@@ -96,47 +96,41 @@ func hashOfArguments(s *site, from int) string {
 }
 
 func combineHashes(hashes []string) string {
-	combined := hashes[0]
-	for _, next := range hashes[1:] {
-		combined = "windrow_hash_next(" + combined + ", " + next + ")"
+	if len(hashes) == 1 {
+		return "coalesce(" + hashes[0] + ", 0)"
 	}
-	return combined
+	return "windrow_hash_all(list_value(" + list(hashes) + "), 31)"
 }
 
-// hashOf spells the hash of a value, as a BIGINT that fits an INT. That of NULL is 0.
+// hashOf spells the hash of a value, as a BIGINT that fits an INT. It may be NULL for NULL.
 func hashOf(s *site, x string, t types.Type) string {
-	var hash string
-	fold := func(list, hashOfElement, step string) string {
-		return "list_reduce(list_transform(" + list + ", lambda _e: " + hashOfElement + "), lambda _h, _e: " + step + ", CAST(0 AS BIGINT))"
-	}
 	switch t.Kind {
 	case types.KindNull, types.KindBoolean, types.KindTinyint, types.KindSmallint, types.KindInt:
-		hash = "CAST(" + x + " AS BIGINT)"
+		return "CAST(" + x + " AS BIGINT)"
 	case types.KindBigint, types.KindFloat, types.KindDouble:
-		hash = "windrow_hash_" + strings.ToLower(string(t.Kind)) + "(" + x + ")"
+		return "windrow_hash_" + strings.ToLower(string(t.Kind)) + "(" + x + ")"
 	case types.KindDate:
-		hash = "(" + x + " - DATE '1970-01-01')"
+		return "(" + x + " - DATE '1970-01-01')"
 	case types.KindDatetime:
-		hash = "windrow_hash_bigint(epoch_ms(" + x + "))"
+		return "windrow_hash_bigint(epoch_ms(" + x + "))"
 	case types.KindTimestamp, types.KindTimestampNTZ:
-		hash = "windrow_hash_bigint(epoch_ns(" + x + "))"
+		return "windrow_hash_bigint(epoch_ns(" + x + "))"
 	case types.KindBinary:
-		hash = "windrow_hash_bytes(" + x + ")"
+		return "windrow_hash_bytes(" + x + ")"
 	case types.KindDecimal:
-		hash = "windrow_hash_bytes(encode(windrow_decimal_text(" + x + ", true)))"
+		return "windrow_hash_bytes(encode(windrow_decimal_text(" + x + ", true)))"
 	case types.KindArray:
-		hash = fold(x, hashOf(s, "_e", t.Elem()), "windrow_hash_next(_h, _e)")
+		return "windrow_hash_all(list_transform(" + x + ", lambda _e: " + hashOf(s, "_e", t.Elem()) + "), 31)"
 	case types.KindMap:
-		entry := "xor(" + hashOf(s, "_e.key", t.Key()) + ", " + hashOf(s, "_e.value", t.Elem()) + ")"
-		hash = fold("map_entries("+x+")", entry, "windrow_hash_next(0, _h + _e)")
+		entry := "xor(" + hashOf(s, "_e.key", t.Key()) + ", coalesce(" + hashOf(s, "_e.value", t.Elem()) + ", 0))"
+		return "windrow_hash_all(list_transform(map_entries(" + x + "), lambda _e: " + entry + "), 1)"
 	case types.KindStruct:
 		fields := make([]string, len(t.Fields))
 		for i, f := range t.Fields {
 			fields[i] = hashOf(s, fieldAt("_x", i), f.Type)
 		}
-		hash = let(x, combineHashes(fields))
+		return let(x, combineHashes(fields))
 	default:
-		hash = "windrow_hash_bytes(encode(" + conversion{site: s}.text(x, t) + "))"
+		return "windrow_hash_bytes(encode(" + conversion{site: s}.text(x, t) + "))"
 	}
-	return "coalesce(" + hash + ", 0)"
 }

@@ -2,6 +2,7 @@ package functions
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/windrow-project/windrow/internal/sql/diag"
@@ -21,8 +22,7 @@ func logicalOperators() []*Function {
 		comparison(">", ">", "Greater."),
 		comparison(">=", ">=", "Greater or equal."),
 		comparison("<=>", "IS NOT DISTINCT FROM", "Equal, with NULL equal to NULL."),
-		operator("in", "x IN (values) is whether x equals one of the values.", by("x ANY, value ANY, more ANY... -> BOOLEAN",
-			func(s *site) string { return "($1 IN (" + list(s.arguments(1)) + "))" }).with(compare)),
+		operator("in", "x IN (values) is whether x equals one of the values.", by("x ANY, value ANY, more ANY... -> BOOLEAN", in).with(compare)),
 		operator(plan.IsNull, "Whether a value is NULL.", as("x ANY -> BOOLEAN", "($1 IS NULL)")),
 		operator(plan.And, "Whether all the conditions hold.", by("a BOOLEAN, more BOOLEAN... -> BOOLEAN", joined("AND"))),
 		operator(plan.Or, "Whether any of the conditions holds.", by("a BOOLEAN, more BOOLEAN... -> BOOLEAN", joined("OR"))),
@@ -70,6 +70,17 @@ func conditionalFunctions() []*Function {
 func compare(env Env, c *plan.Call) plan.Expr {
 	c.Args = env.comparands(c.Args)
 	return c
+}
+
+// in writes integers bare, since DuckDB takes longer over their casts than over the rest of a long list.
+func in(s *site) string {
+	values := s.arguments(1)
+	for i, arg := range s.Args[1:] {
+		if n, ok := constant[int64](arg); ok {
+			values[i] = strconv.FormatInt(n, 10)
+		}
+	}
+	return "($1 IN (" + list(values) + "))"
 }
 
 func extreme(env Env, c *plan.Call) plan.Expr {
