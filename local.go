@@ -27,8 +27,8 @@ import (
 type Options struct {
 	Home    string // by default $WINDROW_HOME, or else "windrow" in the user's data directory
 	Project string // "default" by default
-	// Memory limits what SQL holds in memory, such as "4GB"; the rest spills to disk. By default it
-	// is $WINDROW_MEMORY, or else 80% of the machine's.
+	// Memory limits what SQL or a MapReduce job holds in memory, such as "4GB"; the rest spills to disk.
+	// By default it is $WINDROW_MEMORY, or else 80% of the machine's.
 	Memory string
 	// Now is the clock that SQL, business dates and expiry go by; by default time.Now.
 	Now func() time.Time
@@ -69,7 +69,7 @@ func Open(ctx context.Context, options Options) (Client, error) {
 	c.sql.Register(handlers)
 	transfer.Register(handlers, c.sql.Engine)
 	sharding.Register(handlers)
-	c.mapReduce = mapreduce.Register(handlers)
+	c.mapReduce = mapreduce.Register(handlers, memory)
 	c.Manager = job.NewManager(c.warehouse.Catalog, filepath.Join(c.warehouse.Home, "jobs"), c.project.Name, handlers)
 	return c, nil
 }

@@ -37,6 +37,11 @@ func (v *values[V]) encode(value V) string {
 }
 
 func (v *values[V]) decode(encoded string) V {
+	if v.isWord {
+		var value V
+		*(*int64)(unsafe.Pointer(&value)), _ = binary.Varint(bytesOf(encoded))
+		return value
+	}
 	if v.cloneStrings && v.hasStrings {
 		encoded = strings.Clone(encoded)
 	}

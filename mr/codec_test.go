@@ -59,7 +59,7 @@ func TestRepeatedSlicesAreSeparate(t *testing.T) {
 }
 
 func TestOtherTypesAreRefused(t *testing.T) {
-	type tree struct{ children []tree }
+	type tree struct{ Children []tree }
 	for value, want := range map[reflect.Type]string{
 		reflect.TypeFor[map[string]int]():      "map[string]int",
 		reflect.TypeFor[struct{ next *int }](): "field next: values that hold a *int",

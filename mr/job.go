@@ -80,9 +80,9 @@ func (j *Job[V]) check() error {
 	case j.Name == "":
 		return errors.New("mr: a job has no Name")
 	case j.Map == nil:
-		err = errors.New("Map is required")
+		err = errors.New("it has no Map")
 	case j.Reducers < 0:
-		err = errors.New("Reducers is negative; for a job without reducers, set MapOnly")
+		err = errors.New("its Reducers is negative; for a job without reducers, set MapOnly")
 	case !j.MapOnly:
 		_, err = newCodec(reflect.TypeFor[V]())
 	case j.Combine != nil || j.Reduce != nil || j.Reducers != 0 || j.Partition != nil || j.Compare != nil || j.Group != nil:

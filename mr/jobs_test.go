@@ -155,6 +155,31 @@ func TestHooksEqualAStableSort(t *testing.T) {
 	wantCounters(t, result, framework, map[string]int64{"Reduce input groups": int64(len(groups))})
 }
 
+type total struct {
+	sum   float64
+	count int
+}
+
+// sums has values of a fixed size, which are merged as they are emitted.
+var sums = &mr.Job[total]{
+	Name: "sums",
+	Map: func(in *mr.Input, out *mr.Output[total], _ *mr.Reporter) error {
+		for line := range in.Lines() {
+			out.Emit(line[:1], total{float64(len(line)) / 2, 1})
+		}
+		return nil
+	},
+	Combine: func(a, b total) total { return total{a.sum + b.sum, a.count + b.count} },
+}
+
+func TestValuesAreCombinedAsTheyCome(t *testing.T) {
+	config := withInput(strings.Repeat("a\na\nabc\nb\n", 10_000))
+	config.Memory = 64 << 10
+	result := mustRun(t, sums.With(config))
+	wantText(t, readParts(config.Output), "[a\t{25000 30000}\nb\t{5000 10000}\n]")
+	wantCounters(t, result, framework, map[string]int64{"Combine input records": 40_000, "Spilled Records": 4})
+}
+
 func TestOutputIsReplacedOnlyOnRequest(t *testing.T) {
 	config := withInput("a\n")
 	mustRun(t, wordCount.With(config))
@@ -171,7 +196,7 @@ func TestMistakesAreExplained(t *testing.T) {
 	config := withInput("")
 	undeclared := *wordCount
 	wantText(t, undeclared.With(config).Run(), "job wordcount was not passed to mr.Init")
-	wantText(t, (&mr.Job[int]{Name: "x"}).With(config).Run(), "job x: Map is required")
+	wantText(t, (&mr.Job[int]{Name: "x"}).With(config).Run(), "job x: it has no Map")
 	wantText(t, (&mr.Job[int]{Name: "x", Map: wordCount.Map, MapOnly: true, Reducers: 2}).With(config).Run(), "a MapOnly job cannot have")
 	wantText(t, wordCount.With(mr.Config{Output: "x", Log: io.Discard}).Run(), "the job has no input")
 	wantText(t, wordCount.With(mr.Config{Memory: 256}).Run(), "Memory is in bytes")

@@ -12,7 +12,7 @@ import (
 
 // TestMain makes this test binary a real MapReduce program, with a real windrow on its PATH.
 func TestMain(m *testing.M) {
-	mr.Init(wordCount, grep, firstFrost, troubled, regroup)
+	mr.Init(wordCount, grep, firstFrost, troubled, regroup, sums)
 	dir, err := os.MkdirTemp("", "mr-test-")
 	if err != nil {
 		log.Fatal(err)

@@ -88,7 +88,7 @@ func (j *Job[V]) runMap(a *task.Attempt, r *Reporter) error {
 		out.values = newValues[V]()
 		options := shuffle.Options{Partition: j.partitioner(a.Reduces), Compare: j.order()}
 		if j.Combine != nil {
-			options.Combine = j.combiner()
+			options.Combine, options.Fold = j.combiner(), j.fold()
 		}
 		if out.shuffle, err = a.OpenShuffle(options); err != nil {
 			return err
@@ -115,6 +115,22 @@ func (j *Job[V]) combiner() shuffle.Combiner {
 	return func(in shuffle.Source, emit func(key, value string)) error {
 		j.combine(in, values, func(key string, value V) { emit(key, values.encode(value)) })
 		return nil
+	}
+}
+
+// fold returns nil for values that can grow, which merging one at a time would copy over and over.
+func (j *Job[V]) fold() shuffle.Fold {
+	values := newValues[V]()
+	if values.hasStrings || values.hasSlices || unsafe.Sizeof(values.scratch) > shuffle.MaxFolded/2 {
+		return nil
+	}
+	return func(encoded string, count int64, next string) string {
+		value := values.decode(encoded)
+		merged := value
+		for range count - 1 {
+			merged = j.Combine(merged, value)
+		}
+		return values.encode(j.Combine(merged, values.decode(next)))
 	}
 }
 

@@ -17,7 +17,10 @@ type Groups[V any] struct{ current Values[V] }
 // Values that the loop leaves unread are skipped.
 func (g *Groups[V]) All() iter.Seq2[string, *Values[V]] {
 	return func(yield func(string, *Values[V]) bool) {
-		for v := &g.current; v.nextGroup() && yield(v.name, v); {
+		for v := &g.current; v.nextGroup(); {
+			if !yield(v.name, v) {
+				return
+			}
 		}
 	}
 }
@@ -31,7 +34,7 @@ type Values[V any] struct {
 
 	name    string
 	record  *shuffle.Record // the next to be read, or nil at the end
-	started bool            // whether there is a current group
+	started bool            // whether record is still within the current group
 	atFirst bool            // whether record is its first
 }
 
@@ -75,7 +78,8 @@ func (v *Values[V]) nextRecord() bool {
 }
 
 func (v *Values[V]) nextGroup() bool {
-	for v.started && v.nextRecord() {
+	for v.started {
+		v.nextRecord()
 	}
 	if v.atFirst = v.record != nil; v.atFirst {
 		v.name, v.started = v.record.Key, true

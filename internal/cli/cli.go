@@ -37,7 +37,7 @@ func (a *app) rootCommand() *cobra.Command {
 	}
 	root.PersistentFlags().StringVar(&a.options.Home, "home", "", "keep data in `DIR` (default $WINDROW_HOME, else the user's data directory)")
 	root.PersistentFlags().StringVar(&a.options.Project, "project", "", "work in project `NAME` (default \"default\")")
-	root.PersistentFlags().StringVar(&a.options.Memory, "memory", "", "let SQL use `SIZE` of memory, such as 4GB, and spill the rest (default $WINDROW_MEMORY, else 80% of the machine's)")
+	root.PersistentFlags().StringVar(&a.options.Memory, "memory", "", "let SQL or MapReduce use `SIZE` of memory, such as 4GB, and spill the rest (default $WINDROW_MEMORY, else 80% of the machine's)")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})

@@ -66,7 +66,7 @@ func (p *Plan) describe(run *job.Run, i int) sharedSpec {
 	}
 	return sharedSpec{
 		Job: p.Request.Jobs[i], ID: fmt.Sprintf("job_%d_%04d", micros/1000, micros%1000+1),
-		Memory: cmp.Or(p.Request.Memory, spec.DefaultMemory), ReportEvery: every,
+		Memory: p.memory, ReportEvery: every,
 		Scratch: filepath.Join(scratch, "attempts"), Files: filepath.Join(scratch, "files"), Output: filepath.Join(scratch, "output"),
 	}
 }
@@ -114,10 +114,11 @@ func (p *Plan) runJob(ctx context.Context, run *job.Run, shared sharedSpec, spli
 
 func (p *Plan) policy(phase spec.Policy, tasks int) job.Policy {
 	return job.Policy{
-		Retries:  cmp.Or(phase.MaxAttempts, spec.DefaultMaxAttempts) - 1,
-		Silence:  p.silence(),
-		Backups:  !phase.NoBackups,
-		Tolerate: tasks * phase.ToleratePercent / 100,
+		Concurrency: p.slots,
+		Retries:     cmp.Or(phase.MaxAttempts, spec.DefaultMaxAttempts) - 1,
+		Silence:     p.silence(),
+		Backups:     !phase.NoBackups,
+		Tolerate:    tasks * phase.ToleratePercent / 100,
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 
 	"github.com/windrow-project/windrow/internal/mapreduce/spec"
 	"github.com/windrow-project/windrow/internal/mapreduce/textio"
@@ -24,6 +25,8 @@ type Plan struct {
 	Request spec.Request // with its folder and output made absolute
 	splits  []textio.Split
 	workers *worker.Pool
+	slots   int // attempts at once
+	memory  int // of each one's shuffle
 }
 
 // FileError is a launch that fails because of its input or output, not of the request itself.
@@ -37,10 +40,26 @@ func (s *Service) Plan(request spec.Request, home string) (*Plan, error) {
 		return nil, err
 	}
 	p := &Plan{Request: request, workers: &s.workers}
+	p.slots, p.memory = shareMemory(s.memoryLimit, runtime.GOMAXPROCS(0), cmp.Or(request.Memory, spec.DefaultMemory))
 	if err := p.findFiles(home); err != nil {
 		return nil, FileError{err}
 	}
 	return p, nil
+}
+
+// shareMemory fits attempts into a limit: first by smaller buffers, and then by fewer at once.
+func shareMemory(limit int64, cpus, wanted int) (slots, each int) {
+	const (
+		coordinator = 64 << 20 // windrow itself, and the program that submitted
+		perAttempt  = 32 << 20 // a worker's heap and code, beside its buffer
+		leastBuffer = 16 << 20
+	)
+	if limit == 0 {
+		return cpus, wanted
+	}
+	spare := int(limit) - coordinator
+	slots = min(max(spare/(perAttempt+leastBuffer), 1), cpus)
+	return slots, min(max(spare/slots-perAttempt, leastBuffer), wanted)
 }
 
 func check(r spec.Request) error {

@@ -20,11 +20,15 @@ import (
 const kind = "mapreduce"
 
 // Service plans MapReduce requests, and handles their attempts.
-type Service struct{ workers worker.Pool }
+type Service struct {
+	workers     worker.Pool
+	memoryLimit int64
+}
 
-// Register adds the handler of MapReduce attempts.
-func Register(handlers map[string]executor.Handler) *Service {
-	s := &Service{}
+// Register adds the handler of MapReduce attempts. memoryLimit, unless it is zero, is the bytes that one
+// job's attempts must share.
+func Register(handlers map[string]executor.Handler, memoryLimit int64) *Service {
+	s := &Service{memoryLimit: memoryLimit}
 	handlers[kind] = s.attempt
 	return s
 }

@@ -78,8 +78,12 @@ func (b *buffer) flush() {
 	for i := range batch {
 		p := &batch[i]
 		if likely[i] != 0 {
-			if g := b.group(likely[i]); g.key == p.key && g.value == p.value && g.count < math.MaxUint32 {
-				g.count++
+			if g := b.group(likely[i]); g.key == p.key {
+				if g.value == p.value && g.count < math.MaxUint32 {
+					g.count++
+				} else {
+					b.addValue(g, valueIn(b.batch.staged, &p.value))
+				}
 				continue
 			}
 		}

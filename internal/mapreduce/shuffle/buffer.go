@@ -1,7 +1,6 @@
 package shuffle
 
 import (
-	"math"
 	"math/bits"
 	"unsafe"
 )
@@ -12,19 +11,13 @@ type group struct {
 	run
 }
 
-// A run is a value repeated count times. Those before a group's latest are chained in the arena.
-type run struct {
-	value   packedValue
-	count   uint32
-	earlier uint32 // arena offset of the run before, or 0
-}
-
 const (
 	groupSize = int(unsafe.Sizeof(group{}))
-	runSize   = int(unsafe.Sizeof(run{}))
-	// groupCost adds the room that sorting will need. No record takes more, beside its strings.
+	// groupCost adds the room that sorting will need.
 	groupCost = groupSize + 2*entrySize
-	alignment = 8
+	alignment = runSize
+	// No record takes more than this, beside its strings.
+	recordCost = max(groupCost, maxChunk*runSize+alignment, MaxFolded)
 )
 
 // buffer holds records in one block of memory: the arena of long strings and earlier runs grows
@@ -40,21 +33,23 @@ type buffer struct {
 	batch    batch
 	index    index
 	records  int // that went through the index
+	fold     Fold
+	folded   int64 // records that it has merged away
 
 	// Reading ahead has no other effect, and so needs somewhere to put what it reads.
 	touched uint64
 }
 
-func newBuffer(memory []byte) *buffer {
+func newBuffer(memory []byte, fold Fold) *buffer {
 	// The index gets a power of two, which is enough for all the groups that the rest can hold.
 	indexBytes := min(1<<(bits.Len(uint(len(memory)/4-1))-1), maxIndexBytes)
-	b := &buffer{memory: memory[indexBytes:], index: newIndex(memory[:indexBytes])}
+	b := &buffer{memory: memory[indexBytes:], index: newIndex(memory[:indexBytes]), fold: fold}
 	b.reset()
 	return b
 }
 
 func (b *buffer) reset() {
-	b.used, b.groups, b.records = alignment, 0, 0 // offset 0 means no run
+	b.used, b.groups, b.records, b.folded = 0, 0, 0, 0
 	b.grouping = true
 	b.batch.reset()
 	b.index.resize(len(b.index.slots))
@@ -66,7 +61,7 @@ func (b *buffer) measureRoom() {
 	if !b.grouping {
 		size /= 2 // a longer run would then save no space, and costs more in page faults than it saves in merging
 	}
-	b.room = min(size-b.used-alignment-b.groups*groupCost, (b.index.limit()-b.groups)*groupCost)
+	b.room = min(size-b.used-alignment-b.groups*groupCost, (b.index.limit()-b.groups)*recordCost)
 }
 
 // group returns the group with the given number, counted from 1.
@@ -74,11 +69,9 @@ func (b *buffer) group(id uint32) *group {
 	return (*group)(unsafe.Pointer(&b.memory[len(b.memory)-int(id)*groupSize]))
 }
 
-func (b *buffer) run(offset uint32) *run { return (*run)(unsafe.Pointer(&b.memory[offset])) }
-
 // add stores a record, or reports that there is no room for it.
 func (b *buffer) add(key, value string) bool {
-	cost := len(key) + len(value) + groupCost
+	cost := len(key) + len(value) + recordCost
 	if cost > b.room {
 		if b.flush(); cost > b.room {
 			return false
@@ -111,32 +104,11 @@ func (b *buffer) addGroup(key, value string) uint32 {
 	}
 	b.groups++
 	g := b.group(uint32(b.groups))
-	g.key = packed
-	b.startRun(g, value, 0)
+	g.key, g.value, g.count, g.earlier = packed, b.pack(value), 1, 0
 	return uint32(b.groups)
 }
 
-func (b *buffer) addValue(g *group, value string) {
-	if g.count < math.MaxUint32 && valueIn(b.memory, &g.value) == value {
-		g.count++
-		return
-	}
-	offset := b.alignedEnd()
-	*b.run(offset) = g.run
-	b.used = int(offset) + runSize
-	b.startRun(g, value, offset)
-}
-
-func (b *buffer) startRun(g *group, value string, earlier uint32) {
-	if len(value) > maxInlineValue {
-		g.value = b.store(value)
-	} else {
-		g.value = packValue(value)
-	}
-	g.count, g.earlier = 1, earlier
-}
-
-func (b *buffer) alignedEnd() uint32 { return uint32(b.used+alignment-1) &^ (alignment - 1) }
+func (b *buffer) alignedEnd() int { return (b.used + alignment - 1) &^ (alignment - 1) }
 
 // store copies s to the arena and returns a reference to it.
 func (b *buffer) store(s string) uint64 {
@@ -154,7 +126,7 @@ func (b *buffer) readAhead(entries []entry) {
 	}
 	for _, e := range entries {
 		g := b.group(e.id)
-		sum += b.touch(g.key.tail) + b.touch(g.value)
+		sum += b.touch(g.key.tail) + b.touch(g.value) + uint64(b.run(g.earlier).count)
 	}
 	b.touched += sum
 }

@@ -31,6 +31,13 @@ type Compare func(a, b string) int
 // reads, in order. It must not keep the strings of in once it has returned.
 type Combiner func(in Source, emit func(key, value string)) error
 
+// Fold merges a value that has come count times with the next value of its key. It must not keep
+// them. Its result, which is copied, must be no longer than MaxFolded.
+type Fold func(value string, count int64, next string) string
+
+// MaxFolded is the longest result of a Fold.
+const MaxFolded = 256
+
 // Stats counts the work of a Writer or a Merge.
 type Stats struct {
 	CombineInput, CombineOutput int64 // records

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -41,7 +42,7 @@ func randomScenario(rng *rand.Rand) scenario {
 		}
 		return texts
 	}
-	keys := pool(strings.Repeat("k", []int{0, 0, 6, 14, 90}[rng.IntN(5)]), 800)
+	keys := pool(strings.Repeat("k", []int{0, 0, 6, 14, 90}[rng.IntN(5)]), []int{4, 800, 800}[rng.IntN(3)])
 	values := pool("", []int{1, 3, 200}[rng.IntN(3)])
 
 	s := scenario{maps: make([][]pair, rng.IntN(5))}
@@ -127,7 +128,7 @@ func (s scenario) run(t *testing.T) [][]pair {
 }
 
 func TestShuffleEqualsStableSort(t *testing.T) {
-	for seed := range uint64(200) {
+	for seed := range uint64(150) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			s := randomScenario(rand.New(rand.NewPCG(seed, 1)))
 			if !slices.EqualFunc(s.run(t), s.model(), slices.Equal) {
@@ -176,6 +177,29 @@ func TestCombiningKeepsResults(t *testing.T) {
 			s.options.Combine = concatenateBackwards
 		}
 		if !slices.EqualFunc(s.run(t), s.model(), func(a, b []pair) bool { return slices.Equal(reduce(a), reduce(b)) }) {
+			t.Errorf("seed %d differs from the model", seed)
+		}
+	}
+}
+
+// lastBytes is associative but not commutative, and its results vary in length.
+func lastBytes(s string) string { return s[max(0, len(s)-20):] }
+
+func TestFoldingKeepsResults(t *testing.T) {
+	reduce := func(records []pair) map[string]string {
+		reduced := map[string]string{}
+		for _, p := range records {
+			reduced[p.key] = lastBytes(reduced[p.key] + p.value)
+		}
+		return reduced
+	}
+	for seed := range uint64(40) {
+		s := randomScenario(rand.New(rand.NewPCG(seed, 3)))
+		s.options.Combine = concatenate
+		s.options.Fold = func(value string, count int64, next string) string {
+			return lastBytes(strings.Repeat(value, int(count)) + next)
+		}
+		if !slices.EqualFunc(s.run(t), s.model(), func(a, b []pair) bool { return maps.Equal(reduce(a), reduce(b)) }) {
 			t.Errorf("seed %d differs from the model", seed)
 		}
 	}

@@ -106,6 +106,11 @@ func (s *sorter) Next() *Record {
 			s.runs = append(s.runs, r)
 		}
 	}
+	if left := len(s.runs); left > 0 && left%maxChunk == 0 {
+		for _, next := range s.runs[left-maxChunk:] {
+			b.touched += b.touch(next.value)
+		}
+	}
 	s.record.Value, s.record.Count = valueIn(b.memory, &r.value), int64(r.count)
 	s.records += s.record.Count
 	return &s.record

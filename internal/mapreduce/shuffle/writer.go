@@ -14,6 +14,8 @@ type Options struct {
 	Partition func(key string) int
 	Compare   Compare  // must not keep its arguments
 	Combine   Combiner // optional
+	// Fold, if set beside Combine, does its work as records arrive, so that they take no room.
+	Fold Fold
 	// Unruly says that Combine may emit any keys in any order, as a user's script can. Half of the
 	// memory then goes to sorting its output again.
 	Unruly bool
@@ -49,10 +51,10 @@ func NewWriter(path string, options Options) (*Writer, error) {
 	}
 	if options.Unruly {
 		options.Combine = nil
-		w.combined = &Writer{buffer: newBuffer(memory[size/2:]), options: options, file: w.file}
+		w.combined = &Writer{buffer: newBuffer(memory[size/2:], nil), options: options, file: w.file}
 		memory = memory[:size/2]
 	}
-	w.buffer = newBuffer(memory)
+	w.buffer = newBuffer(memory, options.Fold)
 	return w, nil
 }
 
@@ -134,7 +136,7 @@ func (w *Writer) spill() {
 		w.fail(w.file.err)
 	}
 	if w.options.Combine != nil {
-		w.stats.CombineInput += sorted.records
+		w.stats.CombineInput += sorted.records + w.buffer.folded
 	}
 	if w.combined != nil {
 		w.combined.spill()

@@ -199,7 +199,10 @@ func (a *attempt) runReduce() error {
 
 func feed(in shuffle.Source) func(*childInput) {
 	return func(stdin *childInput) {
-		for r := in.Next(); r != nil && stdin.writeRecord(r.Key, r.Value, r.Count); r = in.Next() {
+		for r := in.Next(); r != nil; r = in.Next() {
+			if !stdin.writeRecord(r.Key, r.Value, r.Count) {
+				return
+			}
 		}
 	}
 }
