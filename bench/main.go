@@ -33,6 +33,7 @@ func suites() []suite {
 		{"small", "Tiny partitions", smallSuite},
 		{"shapes", "Other shapes of query, over thirty days", shapeSuite},
 		{"shards", "Shards that do nothing, five at a time", benchShards},
+		{"files", "Load and export, beside DuckDB's COPY", benchFiles},
 	}
 }
 

@@ -164,7 +164,11 @@ func (e *Export) target() (string, error) {
 	case stream && !e.Tree:
 		return "", nil
 	case !stream && errors.Is(err, fs.ErrNotExist):
-		return e.File, nil
+		dir, err := filepath.EvalSymlinks(filepath.Dir(e.File))
+		if err != nil {
+			return "", fmt.Errorf("cannot write %s: %w", e.File, errors.Unwrap(err))
+		}
+		return filepath.Join(dir, filepath.Base(e.File)), nil
 	case !e.Tree && err == nil && info.IsDir():
 		return "", fmt.Errorf("%s is a folder: name a file, or add --tree", e.File)
 	}

@@ -156,7 +156,7 @@ func reachOf(sources []source, staged string) (reach []string) {
 	for _, s := range sources {
 		// A tree's root stands for its many folders.
 		dir := filepath.Dir(s.Path)
-		for range len(s.Folders) - s.Below {
+		for strings.Contains(filepath.Base(dir), "=") {
 			dir = filepath.Dir(dir)
 		}
 		if !strings.HasPrefix(s.Path, staged) && !slices.Contains(reach, dir) {

@@ -182,7 +182,8 @@ func (l *Load) unpack(ctx context.Context, s *source, stagePath func() string) (
 		return fmt.Errorf("it is %s, not %s", s.Format, l.Format)
 	}
 	if inPlace {
-		return nil
+		s.Path, err = filepath.EvalSymlinks(s.Path) // the engine's reach goes by real paths
+		return err
 	}
 	path := stagePath()
 	err = writeFile(path, func(out io.Writer) error {

@@ -106,9 +106,9 @@ func stored(x string, t types.Type) string {
 	return eachScalar(x, t, func(x string, t types.Type) string {
 		switch t.Kind {
 		case types.KindDatetime:
-			return "make_timestamptz(epoch_us(" + x + "))"
+			return "CAST(" + x + " AS TIMESTAMPTZ)"
 		case types.KindTimestamp:
-			return "CAST(CAST(" + x + " AS VARCHAR) || '+00' AS TIMESTAMPTZ_NS)"
+			return "CAST(CAST(" + x + " AS VARCHAR) || '+00' AS TIMESTAMPTZ_NS)" // there is no direct cast
 		case types.KindInterval:
 			return "CAST(" + x + " AS VARCHAR)"
 		}

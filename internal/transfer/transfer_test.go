@@ -1,0 +1,191 @@
+package transfer_test
+
+import (
+	"bytes"
+	"compress/gzip"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/windrow-project/windrow"
+	"github.com/windrow-project/windrow/internal/engine/duck"
+	"github.com/windrow-project/windrow/internal/sql/value"
+)
+
+type home struct {
+	t      *testing.T
+	client windrow.Client
+	dir    string
+}
+
+func newHome(t *testing.T, script string) *home {
+	t.Setenv("TZ", "America/New_York")
+	client, err := windrow.Open(t.Context(), windrow.Options{Home: t.TempDir()})
+	h := &home{t, client, t.TempDir()}
+	h.check(err)
+	t.Cleanup(func() { client.Close() })
+	h.check(h.run(windrow.SQL(script)))
+	return h
+}
+
+func (h *home) check(err error) {
+	h.t.Helper()
+	if err != nil {
+		h.t.Fatal(err)
+	}
+}
+
+func (h *home) run(request windrow.Request) error {
+	instance, err := h.client.Submit(h.t.Context(), request)
+	if err == nil {
+		_, err = instance.Wait(h.t.Context())
+	}
+	return err
+}
+
+// load overwrites a table from a file in the home's folder, and returns its rows or the error.
+func (h *home) load(table, file string, load windrow.LoadJob) string {
+	load.Target, load.Files, load.Dir, load.Overwrite = table, []string{file}, h.dir, true
+	if err := h.run(windrow.Request{Load: &load}); err != nil {
+		return err.Error()
+	}
+	return h.rows(table)
+}
+
+func (h *home) rows(table string) string {
+	instance, err := h.client.Submit(h.t.Context(), windrow.SQL("SELECT * FROM "+table+" ORDER BY n"))
+	h.check(err)
+	rows, err := instance.Rows(h.t.Context())
+	h.check(err)
+	defer rows.Close()
+	var text []byte
+	for rows.Next() {
+		for i, v := range rows.Values() {
+			text = append(value.AppendJSON(text, v, rows.Columns[i].Type), ' ')
+		}
+		text = append(text, "/ "...)
+	}
+	return strings.TrimSuffix(string(text), " / ")
+}
+
+func gzipped(text string) string {
+	var out bytes.Buffer
+	w := gzip.NewWriter(&out)
+	w.Write([]byte(text))
+	w.Close()
+	return out.String()
+}
+
+func TestTextFiles(t *testing.T) {
+	type options = windrow.LoadJob
+	const rows = `1 "北京" / 2 null`
+	many := "n,s\n" + strings.Repeat("1,a\n", 50_000)
+	h := newHome(t, "CREATE TABLE t (n INT, s STRING)")
+	for _, c := range []struct {
+		name, text string
+		options    options
+		want       string
+	}{
+		{"mark and CRLF", "\ufeffn,s\r\n1,北京\r\n2,\r\n", options{}, rows},
+		{"mixed line ends", "n,s\r\n1,北京\n2,\r", options{}, rows},
+		{"old Mac", "n,s\r1,北京\r2,", options{}, rows},
+		{"all quoted", `"n";"s"` + "\n" + `"1";"北京"` + "\n" + `"";""` + "\n" + `"2";""`, options{}, rows},
+		{"trailing delimiters", "n,s,,\n1,北京,,\n   \n2,,,\n", options{}, rows},
+		{"Excel's hint", "sep=|\nS|N\n北京| 1\n|2 \n", options{}, rows},
+		{"Hive", "1\x01北京\n2\x01\\N\n", options{}, rows},
+		{"Hive quotes nothing", "1\x01\"a\n2\x01\n", options{}, `1 "\"a" / 2 ""`},
+		{"Tunnel", "1,北京\n2,\\N\n", options{Dialect: windrow.Dialect{NoHeader: true}}, rows},
+		{"gzip", gzipped("n\ts\n1\t北京\n") + gzipped("2\t\n"), options{}, rows},
+		{"GBK", "n,s\n1,\xb1\xb1\xbe\xa9\n2,\n", options{Encoding: "GBK"}, rows},
+		{"UTF-16", "\xff\xfen\x00\t\x00s\x00\n\x001\x00\t\x00\x17\x53\xac\x4e\n\x002\x00\t\x00", options{}, rows},
+		{"marker", "n,s\n1,北京\n2,NA\n", options{Dialect: windrow.Dialect{Null: "NA"}}, rows},
+		{"JSON", "\ufeff{\"n\":1,\"s\":\"\\u5317京\"}\r\n{\n \"N\": 2\n}", options{}, rows},
+		{"JSON keeps a number's text", `{"n":1,"s":1.50}`, options{}, `1 "1.50"`},
+		{"quoted", "n,s\n1,\"\"\n2,\"a\r\n\"\"b\"\"\"\n3,\"\\N\"\n4,5\" x\n", options{}, `1 "" / 2 "a\u000d\n\"b\"" / 3 "\\N" / 4 "5\" x"`},
+		{"a row of NULLs is a row", "n,s\n\\N,\\N\n,\n", options{}, "null null"},
+		{"header alone", "n,s\n", options{}, ""},
+
+		{"empty", "", options{}, "f: the file is empty"},
+		{"bad cell", "n,s\n1,\"a\nb\"\n1.9,c\n", options{}, `f, line 4, column n: "1.9" is not a whole number; --round`},
+		{"late bad cell", many + "NA,b\n", options{}, `f, line 50002, column n: "NA" is not a number (the column is INT); if it stands for no value, add --null NA`},
+		{"too large", "n,s\n3000000000,a\n", options{}, `f, line 2, column n: "3000000000" is out of range`},
+		{"thousands", "n,s\n\"1,234\",a\n", options{}, `f, line 2, column n: "1,234" is ambiguous: with --decimal .`},
+		{"not UTF-8", "n,s\n1,\xb1\xb1\n", options{}, `f, line 2, column s: "\xb1\xb1" is not valid UTF-8; name the file's encoding`},
+		{"not GBK", "n,s\n1,\x81\n", options{Encoding: "gbk"}, "f, line 2: field 2"},
+		{"unknown", "n,ss\n1,a\n", options{}, `f, line 1, column "ss": table default.t has no such column (did you mean s?); --ignore-unknown`},
+		{"missing", "n\n1\n", options{}, "f, line 1, column s: the file lacks it; --allow-missing"},
+		{"twice", "n,s,N\n1,a,1\n", options{}, `f, line 1, column "N": the header has it twice`},
+		{"no heading", ",n,s\n0,1,a\n", options{}, `f, line 2, column 1 has no heading, but holds "0"`},
+		{"no header", "1,a\n2,s\n3,b\n", options{}, `f, line 1: found "1" where a header should name the columns n, s; if the file has none, add --no-header`},
+		{"short row", "n,s\n1,a\n2\n", options{}, "f, line 3: the row has 1 field, where 2 were expected"},
+		{"long row", "n,s\n1,a,b\n", options{}, "f, line 2: the row has 3 fields"},
+		{"open quote", many + "2,\"a\n3,b\n", options{}, "f, line 50002: the file ends in the middle of a record: a quote is never closed"},
+		{"gzip cut short", gzipped(many)[:200], options{}, "f: the file is cut short"},
+		{"unknown key", "{\"n\":1,\"s\":\"\"}\n{\"x\":2}\n", options{}, `f, line 2, column "x": table default.t has no such column`},
+		{"JSON cut short", "{\"n\":1,\"s\":\"\"}\n{\"n\":2", options{}, "f, line 2: the file ends in the middle"},
+		{"JSON array", `[{"n":1}]`, options{}, "f, line 1: it is a JSON array"},
+		{"another format", "\x28\xb5\x2f\xfd", options{}, "f: zstd is not supported"},
+	} {
+		h.check(os.WriteFile(filepath.Join(h.dir, "f"), []byte(c.text), 0o600))
+		got := h.load("t", "f", c.options)
+		if failure := strings.HasPrefix(c.want, "f"); failure && !strings.HasPrefix(got, c.want) || !failure && got != c.want {
+			t.Errorf("%s:\n got %.300s\nwant %s", c.name, got, c.want)
+		}
+		if strings.HasPrefix(c.want, "f") && h.rows("t") != "" {
+			t.Errorf("%s: rows were loaded", c.name)
+		}
+	}
+}
+
+const everyType = `
+CREATE TABLE t (n TINYINT, big BIGINT, f FLOAT, d DOUBLE, money DECIMAL(38,18), ok BOOLEAN, s STRING, v VARCHAR(3), c CHAR(3), b BINARY,
+  day DATE, at DATETIME, exact TIMESTAMP, wall TIMESTAMP_NTZ, j JSON, list ARRAY<DATETIME>, m MAP<INT,DECIMAL(30,4)>, r STRUCT<a:STRING,b:ARRAY<BINARY>>)
+PARTITIONED BY (p STRING, q INT);
+INSERT INTO t PARTITION (p, q) SELECT 1Y, 9007199254740993, CAST(0.1 AS FLOAT), 0.30000000000000004, 12345678901234567890.123456789012345678BD, true, '=a,"b"_x0041_ <&>', CAST('北京市' AS VARCHAR(3)), CAST('a' AS CHAR(3)), UNHEX('00ff'),
+  DATE '1899-12-31', FROM_UNIXTIME(1730615400), TIMESTAMP '2025-07-01 12:00:00.123456789', TIMESTAMP_NTZ '2025-03-09 02:30:00', JSON_PARSE('{"a":[1]}'),
+  ARRAY(DATETIME '2025-01-01 00:00:00', NULL), MAP(1, CAST('12345678901234567890.1234' AS DECIMAL(30,4))), NAMED_STRUCT('a', 'x', 'b', ARRAY(UNHEX('ff'))), '../a=b/"北京" it''s,100%*', 7;
+INSERT INTO t PARTITION (p='..', q=-1) (n, s, d, day, at) VALUES (2, '', CAST('inf' AS DOUBLE), DATE '2025-01-31', DATETIME '2025-01-31 23:59:59'), (3, NULL, 1e300, NULL, NULL);`
+
+func TestEveryTypeSurvivesEveryFormat(t *testing.T) {
+	h := newHome(t, strings.ReplaceAll(everyType, "''s", `\'s`))
+	want := h.rows("t") + h.rows("(SELECT n, UNIX_TIMESTAMP(at) FROM t) x")
+	for i, c := range []struct {
+		file    string
+		dialect windrow.Dialect
+	}{
+		{file: "t.csv"}, {file: "t.tsv.gz"}, {file: "t.jsonl"}, {file: "t.parquet"}, {file: "t.xlsx"}, {file: "parquet/"},
+		{"t.txt", windrow.Dialect{Format: "hive"}}, {"hive/", windrow.Dialect{Format: "hive"}}, {"csv/", windrow.Dialect{Format: "csv"}},
+	} {
+		h.check(h.run(windrow.Request{Export: &windrow.ExportJob{Table: "t", File: h.dir + "/" + c.file, Dialect: c.dialect, Raw: true}}))
+		copied := fmt.Sprint("copy", i)
+		h.check(h.run(windrow.SQL("CREATE TABLE " + copied + " LIKE t")))
+		if got := h.load(copied, c.file, windrow.LoadJob{}) + h.rows("(SELECT n, UNIX_TIMESTAMP(at) FROM "+copied+") x"); got != want {
+			t.Errorf("%s:\n got %s\nwant %s", c.file, got, want)
+		}
+	}
+	if got := h.load("made", "t.parquet", windrow.LoadJob{Create: true}); strings.Count(got, " / ") != 2 || !strings.Contains(got, `{"1":12345678901234567890.1234} {"a":"x"`) {
+		t.Errorf("a table made from Parquet holds %s", got)
+	}
+}
+
+func TestParquetOfOtherTypes(t *testing.T) {
+	h := newHome(t, "CREATE TABLE t (n INT, at DATETIME, price DECIMAL(5,2))")
+	engine := duck.New(duck.Options{Reach: []string{h.dir}})
+	defer engine.Close()
+	for values, want := range map[string]string{
+		`2.0::DOUBLE, TIMESTAMP '2025-01-01 12:00:00', 0.1::DOUBLE + 0.2`: `2 "2025-01-01 12:00:00" 0.3`,
+		`'2', TIMESTAMPTZ '2025-01-01 12:00:00+00', 3`:                    `2 "2025-01-01 07:00:00" 3`,
+		`2::BIGINT, DATE '2025-01-01', '1.5'`:                             `2 "2025-01-01 00:00:00" 1.5`,
+		`1.9::DOUBLE, NULL, NULL`:                                         `f, row 1, column n: "1.9" is not a whole number`,
+		`3000000000, NULL, NULL`:                                          `f, row 1, column n: "3000000000" is out of range`,
+		`1, NULL, 1.239`:                                                  `f, row 1, column price: "1.239" has more than 2 digits`,
+	} {
+		_, err := engine.Exec(t.Context(), duck.Query{SQL: fmt.Sprintf(`COPY (FROM (SELECT %s) t(N, "at", price)) TO '%s/f' (FORMAT parquet)`, values, h.dir)})
+		h.check(err)
+		if got := h.load("t", "f", windrow.LoadJob{}); !strings.HasPrefix(got, want) {
+			t.Errorf("%s:\n got %s\nwant %s", values, got, want)
+		}
+	}
+}
