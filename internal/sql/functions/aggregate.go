@@ -60,13 +60,13 @@ func aggregateFunctions() []*Function {
 			as("x DOUBLE -> DOUBLE", "median{$1}"),
 			as("x DECIMAL -> DECIMAL", "median{CAST($1 AS $T)}").with(decimalMean)).fallible(),
 		aggregate("percentile, percentile_cont", "The exact percentile at p, from 0 to 1, interpolated between values.",
-			as("x DOUBLE, p DOUBLE -> DOUBLE", "quantile_cont{$1, $2}").with(shareAt(1)),
-			as("x DOUBLE, p ARRAY<DOUBLE> -> ARRAY<DOUBLE>", "quantile_cont{$1, $2}").with(shareAt(1))),
+			as("x DOUBLE, p DOUBLE -> DOUBLE", "quantile_cont{$1, $2}").with(checkShare),
+			as("x DOUBLE, p ARRAY<DOUBLE> -> ARRAY<DOUBLE>", "quantile_cont{$1, $2}").with(checkShare)),
 		aggregate("percentile_disc", "The first value whose cumulative share reaches p.",
-			as("x T, p DOUBLE -> T", "quantile_disc{$1, $2}").with(shareAt(1))),
+			as("x T, p DOUBLE -> T", "quantile_disc{$1, $2}").with(checkShare)),
 		aggregate("percentile_approx", "The percentile at p by MaxCompute's rule for small inputs, applied to inputs of any size.",
-			as("x DOUBLE, p DOUBLE, accuracy BIGINT = 10000 -> DOUBLE", "windrow_percentiles(list{$1}, [$2])[1]").with(shareAt(1)),
-			as("x DOUBLE, p ARRAY<DOUBLE>, accuracy BIGINT = 10000 -> ARRAY<DOUBLE>", "windrow_percentiles(list{$1}, $2)").with(shareAt(1))),
+			as("x DOUBLE, p DOUBLE, accuracy BIGINT = 10000 -> DOUBLE", "windrow_percentiles(list{$1}, [$2])[1]").with(checkShare),
+			as("x DOUBLE, p ARRAY<DOUBLE>, accuracy BIGINT = 10000 -> ARRAY<DOUBLE>", "windrow_percentiles(list{$1}, $2)").with(checkShare)),
 		aggregate("bool_and", "Whether every value is true.", as("x BOOLEAN -> BOOLEAN", "bool_and{$1}")),
 		aggregate("bool_or", "Whether any value is true.", as("x BOOLEAN -> BOOLEAN", "bool_or{$1}")),
 		aggregate("bitwise_and_agg", "The bitwise AND of the values.", as("x BIGINT -> BIGINT", "bit_and{$1}")),
@@ -185,21 +185,19 @@ func constantAt(i int) refinement {
 	}
 }
 
-// shareAt checks that an argument is a constant from 0 to 1, or an array of such.
-func shareAt(i int) refinement {
-	return func(env Env, c *plan.Call) plan.Expr {
-		for term := range plan.Terms(c.Args[i]) {
-			if call, ok := term.(*plan.Call); ok && call.Name != plan.Cast && call.Name != "array" {
-				refuse(diag.Semantic, "write the percentile as a number, such as 0.25")
-			}
-			if literal, ok := term.(*plan.Literal); ok {
-				if p, err := strconv.ParseFloat(fmt.Sprint(literal.Value), 64); err != nil || p < 0 || p > 1 {
-					refuse(diag.Semantic, "a percentile must be from 0 to 1")
-				}
+// checkShare checks that the second argument is a constant from 0 to 1, or an array of such.
+func checkShare(env Env, c *plan.Call) plan.Expr {
+	for term := range plan.Terms(c.Args[1]) {
+		if call, ok := term.(*plan.Call); ok && call.Name != plan.Cast && call.Name != "array" {
+			refuse(diag.Semantic, "write the percentile as a number, such as 0.25")
+		}
+		if literal, ok := term.(*plan.Literal); ok {
+			if p, err := strconv.ParseFloat(fmt.Sprint(literal.Value), 64); err != nil || p < 0 || p > 1 {
+				refuse(diag.Semantic, "a percentile must be from 0 to 1")
 			}
 		}
-		return constantAt(i)(env, c)
 	}
+	return constantAt(1)(env, c)
 }
 
 func collect(s *site) string { return "coalesce(" + s.collected(0) + ", CAST([] AS $T))" }

@@ -25,10 +25,7 @@ func arrayFunctions() []*Function {
 		scalar("array", "An array of the arguments.", as("x T... -> ARRAY<T>", "CAST(list_value($*) AS $T)")),
 		operator("[]", "a[i] is an array's element, counted from 0, and m[k] a map's value. NULL if there is none.",
 			as("a ARRAY<T>, i BIGINT -> T", "list_extract($1, CASE WHEN $2 BETWEEN 0 AND 2147483647 THEN $2 + 1 END)"),
-			as("m MAP<K,V>, key ANY -> V", "map_extract_value($1, $2)").with(func(env Env, c *plan.Call) plan.Expr {
-				c.Args[1] = env.coerce(c.Args[1], c.Args[0].Type().Key())
-				return c
-			})),
+			by("m MAP<K,V>, key ANY -> V", lookUp).with(typeKey)),
 		scalar("size", "The number of elements or entries; -1 for NULL.",
 			as("a ARRAY<T> -> BIGINT", "coalesce(len($1), -1)"), as("m MAP<K,V> -> BIGINT", "coalesce(CAST(cardinality($1) AS BIGINT), -1)")),
 		scalar("array_contains", "Whether an element equals x.", as("a ARRAY<T>, x T -> BOOLEAN", "list_contains($1, $2)")),
@@ -60,9 +57,8 @@ func arrayFunctions() []*Function {
 			by("from I, to I -> ARRAY<I>", sequence("CASE WHEN $1 <= $2 THEN 1 ELSE -1 END")),
 			by("from I, to I, step I -> ARRAY<I>", sequence("$3"))).fallible(),
 		scalar("sort_array", "The elements in order, NULL being the smallest.",
-			by("a ARRAY<T>, ascending BOOLEAN = TRUE -> ARRAY<T>", func(s *site) string {
-				return "CASE WHEN $2 THEN list_sort($1, 'ASC', 'NULLS FIRST') WHEN NOT $2 THEN list_sort($1, 'DESC', 'NULLS LAST') END"
-			})),
+			as("a ARRAY<T>, ascending BOOLEAN = TRUE -> ARRAY<T>",
+				"CASE WHEN $2 THEN list_sort($1, 'ASC', 'NULLS FIRST') WHEN NOT $2 THEN list_sort($1, 'DESC', 'NULLS LAST') END")),
 		scalar("array_sort", "The elements in the order of a comparison, which is negative if its first argument comes first.",
 			as("a ARRAY<T>, compare (T,T)->DOUBLE -> ARRAY<T>",
 				"list_select($1, list_grade_up(list_transform($1, lambda _e: len(list_filter($1, lambda _o: invoke($2, _o, _e) < 0)))))")),
@@ -119,6 +115,27 @@ func sequence(step string) spelling {
 		series := "CASE WHEN (CAST($2 AS DOUBLE) - $1) / _x > " + maxElements + " THEN " + tooLong() + " ELSE CAST(generate_series($1, $2, _x) AS $T) END"
 		return let(step, s.unless("_x = 0 OR _x < 0 AND $1 < $2 OR _x > 0 AND $1 > $2", series, diag.InvalidArguments, "the step of SEQUENCE does not lead to its end"))
 	}
+}
+
+// typeKey converts a subscript to a map's type of key. One that no key can equal finds nothing.
+func typeKey(env Env, c *plan.Call) plan.Expr {
+	given, key := c.Args[1], c.Args[0].Type().Key()
+	if key.Is(types.KindNull) {
+		return plan.Null(c.Result)
+	}
+	if converted := env.coerce(given, key); types.Widens(given.Type(), key) || !given.Type().IsNumeric() {
+		c.Args[1] = converted
+	}
+	return c
+}
+
+// lookUp narrows a subscript that is still a wider number than the map's keys.
+func lookUp(s *site) string {
+	given, key := s.Args[1].Type(), s.Args[0].Type().Key()
+	if given.Equal(key) {
+		return "map_extract_value($1, $2)"
+	}
+	return "map_extract_value($1, " + let(conversion{site: s, safe: true}.spell("$2", given, key), "CASE WHEN _x = $2 THEN _x END") + ")"
 }
 
 func typeReduce(env Env, c *plan.Call) plan.Expr {

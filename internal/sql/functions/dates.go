@@ -47,7 +47,7 @@ func dateFunctions() []*Function {
 		scalar("datediff", "End minus start, as the number of unit boundaries between them.",
 			by("end D, start D, unit STRING = 'dd' -> BIGINT", dateDiff).with(unitAt(2))),
 		scalar("datetrunc", "The start of the unit in which a date lies.", by("d D, unit STRING -> D", dateTrunc).with(unitAt(1))),
-		scalar("datepart", "One field of a date.", by("d D, unit STRING -> BIGINT", datePart).with(unitAt(1))),
+		scalar("datepart", "One field of a date.", by("d D, unit STRING -> BIGINT", datePart).with(checkPart)),
 		scalar("date_add", "The day so many days later.", onWallClock(", days BIGINT -> DATE", "(CAST(@ AS DATE) + CAST($2 AS INTEGER))")...).fallible(),
 		scalar("date_sub", "The day so many days earlier.", onWallClock(", days BIGINT -> DATE", "(CAST(@ AS DATE) - CAST($2 AS INTEGER))")...).fallible(),
 		scalar("add_months", "The day so many months later, as yyyy-mm-dd.",
@@ -165,6 +165,14 @@ func dateDiff(s *site) string {
 		end, start = u.floor(end), u.floor(start)
 	}
 	return "date_diff('" + u.part + "', " + start + ", " + end + ")"
+}
+
+func checkPart(env Env, c *plan.Call) plan.Expr {
+	checked := unitAt(1)(env, c)
+	if checked == c && unitOf(c, 1).lateBy > 0 {
+		refuse(diag.Semantic, "DATEPART numbers only ISO weeks, which start on Monday")
+	}
+	return checked
 }
 
 func datePart(s *site) string {
