@@ -98,7 +98,7 @@ error: ODPS-0130131:[1,12] Table not found - table default.sale cannot be resolv
 SET odps.function.strictmode=true;
 CREATE TABLE broken AS SELECT CAST(name AS BIGINT) AS n FROM sales;
 ----
-error: ODPS-0123091:Illegal type cast - 'a' cannot be cast to an integer of that size
+error: ODPS-0123091:Illegal type cast - 'a' cannot be cast to BIGINT
 
 SELECT TABLE_EXISTS('broken');
 ----
