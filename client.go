@@ -47,7 +47,9 @@ type Client interface {
 	// DropCache removes the entries whose ids start with the prefixes or, given none, all of them.
 	DropCache(ctx context.Context, prefixes ...string) error
 
-	// Close cancels the instances that this process is running, and waits for them.
+	Gatekeeper
+
+	// Close cancels the instances that this process is running, and waits for them. A server's run on.
 	Close() error
 }
 
@@ -63,6 +65,8 @@ type Request struct {
 	Name  string `json:"name,omitempty"`  // what lists show; by default it is taken from the job
 	Label string `json:"label,omitempty"` // the timing label, kept with the instance
 	Date  string `json:"date,omitempty"`  // the business date, yyyymmdd; by default yesterday in the project's time zone
+	// Key makes a submission safe to repeat: if an instance of the project has it already, that one is returned.
+	Key string `json:"idempotency_key,omitempty"`
 
 	SQL       *SQLJob       `json:"sql,omitempty"`
 	Load      *LoadJob      `json:"load,omitempty"`

@@ -8,8 +8,9 @@ import (
 
 // Instance is a handle on one submission.
 type Instance struct {
-	ID     string
-	Client Client
+	ID     string `json:"id"`
+	Link   string `json:"-"` // its page in the console, if a server runs it
+	Client Client `json:"-"`
 }
 
 // Status polls the instance.

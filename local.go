@@ -16,10 +16,12 @@ import (
 
 	"github.com/windrow-project/windrow/internal/executor/local"
 	"github.com/windrow-project/windrow/internal/job"
+	"github.com/windrow-project/windrow/internal/keys"
 	"github.com/windrow-project/windrow/internal/mapreduce"
 	"github.com/windrow-project/windrow/internal/sharding"
 	"github.com/windrow-project/windrow/internal/sqlrun"
 	"github.com/windrow-project/windrow/internal/transfer"
+	"github.com/windrow-project/windrow/internal/vault"
 	"github.com/windrow-project/windrow/internal/warehouse"
 )
 
@@ -41,11 +43,21 @@ type localClient struct {
 	project   *warehouse.Project
 	mapReduce *mapreduce.Service
 	sql       *sqlrun.Runner
+	keys      *keys.Store
+	handlers  local.Executor
 }
 
 // Open opens a home, creating it on first use. Jobs that the client submits run in this process.
 // Any number of processes may have the same home open.
 func Open(ctx context.Context, options Options) (Client, error) {
+	c, err := open(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func open(ctx context.Context, options Options) (*localClient, error) {
 	home, err := options.home()
 	if err != nil {
 		return nil, err
@@ -61,17 +73,27 @@ func Open(ctx context.Context, options Options) (Client, error) {
 	if options.Now != nil {
 		c.warehouse.Now = options.Now
 	}
-	if c.project, err = c.warehouse.Project(ctx, cmp.Or(options.Project, warehouse.DefaultProject)); err != nil {
-		return nil, errors.Join(err, c.warehouse.Close())
-	}
+	c.keys = &keys.Store{DB: c.warehouse.Catalog, Vault: vault.Of(c.warehouse.Home), Now: c.warehouse.Now}
 	handlers := local.Executor{}
 	c.sql = sqlrun.New(c.warehouse, memory)
 	c.sql.Register(handlers)
 	transfer.Register(handlers, c.sql.Engine)
 	sharding.Register(handlers)
 	c.mapReduce = mapreduce.Register(handlers, memory)
-	c.Manager = job.NewManager(c.warehouse.Catalog, filepath.Join(c.warehouse.Home, "jobs"), c.project.Name, handlers)
+	c.handlers = handlers
+	if err := c.enter(ctx, cmp.Or(options.Project, warehouse.DefaultProject)); err != nil {
+		return nil, errors.Join(err, c.warehouse.Close())
+	}
 	return c, nil
+}
+
+// enter sets up what belongs to one project. A server's clients share the rest.
+func (c *localClient) enter(ctx context.Context, project string) (err error) {
+	if c.project, err = c.warehouse.Project(ctx, project); err != nil {
+		return err
+	}
+	c.Manager = job.NewManager(c.warehouse.Catalog, filepath.Join(c.warehouse.Home, "jobs"), c.project.Name, c.handlers)
+	return nil
 }
 
 // memory returns the limit in bytes, or zero for the default.

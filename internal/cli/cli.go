@@ -20,6 +20,7 @@ import (
 // app is what all commands share.
 type app struct {
 	options        windrow.Options
+	server         string
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	client         windrow.Client // nil until a command opens it
@@ -38,6 +39,8 @@ func (a *app) rootCommand() *cobra.Command {
 	root.PersistentFlags().StringVar(&a.options.Home, "home", "", "keep data in `DIR` (default $WINDROW_HOME, else the user's data directory)")
 	root.PersistentFlags().StringVar(&a.options.Project, "project", "", "work in project `NAME` (default \"default\")")
 	root.PersistentFlags().StringVar(&a.options.Memory, "memory", "", "let SQL or MapReduce use `SIZE` of memory, such as 4GB, and spill the rest (default $WINDROW_MEMORY, else 80% of the machine's)")
+	root.PersistentFlags().StringVar(&a.server, "server", "", "send the command to the server at `URL`, with the key in $WINDROW_KEY (default $WINDROW_SERVER)")
+	root.MarkFlagsMutuallyExclusive("home", "server")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})
@@ -50,6 +53,7 @@ func (a *app) rootCommand() *cobra.Command {
 	addGroup(root, "Look after them:",
 		a.psCommand(), a.showCommand(), a.logsCommand(), a.killCommand(), a.rerunCommand(), a.timesCommand(),
 	)
+	addGroup(root, "Run a server:", a.serveCommand(), a.keyCommand(), a.shareCommand())
 	return root
 }
 
@@ -61,10 +65,14 @@ func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
 	}
 }
 
-// open returns the client for --home and --project. Main closes it.
+// open returns the client for --project, of --server or else of --home. Main closes it.
 func (a *app) open(ctx context.Context) (_ windrow.Client, err error) {
 	if a.client != nil {
 		return a.client, nil
+	}
+	if a.server != "" || a.options.Home == "" && os.Getenv("WINDROW_SERVER") != "" {
+		a.client, err = windrow.Dial(ctx, windrow.DialOptions{Server: a.server, Project: a.options.Project})
+		return a.client, err
 	}
 	if a.client, err = windrow.Open(ctx, a.options); err != nil {
 		return nil, err

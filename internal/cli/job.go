@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"time"
 
@@ -49,6 +50,9 @@ func (a *app) follow(ctx context.Context, instance *windrow.Instance, results re
 	defer context.AfterFunc(ctx, kill)()
 
 	display := newDisplay(a.stdout, a.stderr, instance.ID)
+	if instance.Link != "" {
+		fmt.Fprintln(a.stderr, "Log view:", instance.Link)
+	}
 	printed := make(chan error, 1)
 	go func() {
 		var err error

@@ -10,10 +10,10 @@ import (
 
 // LogID names the log of one attempt.
 type LogID struct {
-	Instance string
-	Stage    string
-	Worker   int
-	Attempt  int
+	Instance string `json:"instance"`
+	Stage    string `json:"stage"`
+	Worker   int    `json:"worker"`
+	Attempt  int    `json:"attempt"`
 }
 
 func (id LogID) name() string {

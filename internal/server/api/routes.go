@@ -1,0 +1,43 @@
+package api
+
+import (
+	"github.com/windrow-project/windrow"
+	"github.com/windrow-project/windrow/internal/access"
+)
+
+type client = windrow.Client
+
+const (
+	reader = access.Reader
+	writer = access.Writer
+	runner = access.Runner
+	admin  = access.Admin
+)
+
+// projectRoutes exposes the Client's methods under /v1/projects/{project}, each with the least role
+// that may call it. What a request holds can ask for more: a shard job takes a runner, an INSERT a writer.
+func projectRoutes() []*route {
+	return []*route{
+		expose("GET /", reader, client.Project, "", "Describe the project"),
+		expose("GET /tables", reader, client.Tables, "of", "List its tables and views, or those that another project has granted it"),
+		expose("GET /stale", reader, client.Stale, "table", "List the partitions whose inputs have changed since they were written"),
+		expose("GET /cache", reader, client.Cache, "", "List what progressive computation keeps"),
+		expose("DELETE /cache", writer, client.DropCache, "prefix", "Drop some or all of it"),
+
+		expose("POST /instances", reader, client.Submit, "request", "Start an instance; a repeat with the same idempotency_key returns the first"),
+		expose("GET /instances", reader, client.List, "filter", "List instances, newest first; for the next page, pass the last id as before"),
+		expose("GET /instances/{id}", reader, client.Status, "id", "Get an instance as it stands").shared(),
+		expose("GET /instances/{id}/wait", reader, client.Wait, "id", "Get an instance once it has ended").shared().waiting(),
+		expose("GET /instances/{id}/workers", reader, client.Workers, "id filter", "List a stage's workers").shared(),
+		expose("GET /instances/{instance}/log", reader, client.Log, "id", "Read an attempt's log").shared(),
+		expose("GET /instances/{id}/record", reader, client.Record, "id", "Get an instance's own account of what it did").shared(),
+		expose("GET /instances/{id}/results/{index}", reader, client.Result, "id index", "Read the rows of a statement, counting from 0").waiting(),
+		expose("POST /instances/{id}/kill", reader, client.Kill, "id", "Cancel an instance; a reader may cancel only its own"),
+		expose("POST /instances/{id}/rerun", reader, client.Rerun, "id options", "Submit an instance's request again"),
+		expose("POST /instances/{id}/share", reader, client.Share, "id hours", "Make a link that shows the instance to anyone"),
+
+		expose("POST /keys", admin, client.CreateKey, "request", "Make a key to the project"),
+		expose("GET /keys", admin, client.Keys, "", "List the keys of every project"),
+		expose("DELETE /keys/{id}", admin, client.RevokeKey, "id", "Revoke a key"),
+	}
+}

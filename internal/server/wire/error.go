@@ -1,0 +1,95 @@
+// Package wire holds what a server and its Go client must spell alike: errors, query strings and rows.
+package wire
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"net/http"
+	"syscall"
+
+	"github.com/mattn/go-sqlite3"
+
+	"github.com/windrow-project/windrow/internal/access"
+	"github.com/windrow-project/windrow/internal/job"
+	"github.com/windrow-project/windrow/internal/keys"
+	"github.com/windrow-project/windrow/internal/sql/diag"
+)
+
+// Failure is the body of every response whose status is 400 or more.
+type Failure struct {
+	Error *Error `json:"error"`
+}
+
+// Error is an error that has crossed the network. errors.Is and errors.As find in it what they would have before.
+type Error struct {
+	Code       string      `json:"code"`
+	Message    string      `json:"message"`
+	Diagnostic *diag.Error `json:"diagnostic,omitempty"` // the parts of Message, if SQL caused it
+}
+
+// The errors that only a server has.
+var (
+	ErrTooLarge    = errors.New("the request is too large")
+	ErrTooMany     = errors.New("too many requests")
+	ErrUnavailable = errors.New("the server is shutting down")
+	ErrInternal    = errors.New("internal error")
+)
+
+type kind struct {
+	code   string
+	status int
+	err    error
+}
+
+func kinds() []kind {
+	return []kind{
+		{"unauthenticated", http.StatusUnauthorized, keys.ErrUnknown},
+		{"denied", http.StatusForbidden, access.ErrDenied},
+		{"not_found", http.StatusNotFound, job.ErrNotFound},
+		{"no_file", http.StatusNotFound, fs.ErrNotExist},
+		{"no_more_results", http.StatusNotFound, io.EOF},
+		{"too_large", http.StatusRequestEntityTooLarge, ErrTooLarge},
+		{"too_many", http.StatusTooManyRequests, ErrTooMany},
+		{"unavailable", http.StatusServiceUnavailable, ErrUnavailable},
+		{"internal", http.StatusInternalServerError, ErrInternal},
+	}
+}
+
+// ErrorOf returns an error as it is sent, with its HTTP status.
+func ErrorOf(err error) (_ *Error, status int) {
+	e := &Error{Code: "invalid", Message: err.Error()}
+	e.Diagnostic, _ = errors.AsType[*diag.Error](err)
+	if _, ofCatalog := errors.AsType[sqlite3.Error](err); ofCatalog || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EIO) {
+		err = ErrInternal
+	}
+	for _, k := range kinds() {
+		if errors.Is(err, k.err) {
+			e.Code = k.code
+			return e, k.status
+		}
+	}
+	return e, http.StatusBadRequest
+}
+
+// As returns an error of the same kind as another, in its own words.
+func As(like error, message string) *Error {
+	e, _ := ErrorOf(like)
+	e.Message = message
+	return e
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Unwrap returns what the error stood for on the server.
+func (e *Error) Unwrap() (causes []error) {
+	for _, k := range kinds() {
+		if k.code == e.Code {
+			causes = append(causes, k.err)
+		}
+	}
+	if e.Diagnostic != nil {
+		causes = append(causes, e.Diagnostic)
+	}
+	return causes
+}
