@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -60,16 +61,22 @@ func (b *bench) loadAndExport(format, file, reader string) error {
 		peer string
 		args []string
 	}{
-		{"COPY (FROM " + fmt.Sprintf(reader, ducksql.Quote(file)) + ") TO " + stored, []string{"load", "t", file}},
+		{"COPY (FROM " + fmt.Sprintf(reader, ducksql.Quote(file)) + ") TO " + stored, []string{"load", "t", file, "--overwrite"}},
 		{"COPY (FROM " + stored + ") TO " + ducksql.Quote(exported), []string{"export", "t", exported}},
 	} {
-		theirs, err := measure(b.duckDB(step.peer))
-		if err != nil {
-			return err
-		}
-		ours, err := measure(b.command(home, step.args...))
-		if err != nil {
-			return err
+		var ours, theirs usage // each the least of three runs
+		for run := range 3 {
+			peer, peerErr := measure(b.duckDB(step.peer))
+			own, err := measure(b.command(home, step.args...))
+			if err := errors.Join(peerErr, err); err != nil {
+				return err
+			}
+			if run == 0 || peer.cpu < theirs.cpu {
+				theirs = peer
+			}
+			if run == 0 || own.cpu < ours.cpu {
+				ours = own
+			}
 		}
 		row(step.args[0], format, megabytes(info.Size()), millis(theirs.cpu), millis(ours.cpu), ratio(ours.cpu, theirs.cpu), megabytes(ours.peak)+", "+megabytes(theirs.peak))
 	}

@@ -11,7 +11,7 @@ var errNotNumber = errors.New("is not a number")
 
 // Integer reads a whole number of 64 bits.
 func (s Style) Integer(text string) (int64, error) {
-	if n, ok := shortInteger(text); ok {
+	if n, ok := s.Short(text, 18, 0); ok {
 		return n, nil
 	}
 	n, err := s.number(text)
@@ -33,19 +33,27 @@ func (s Style) Integer(text string) (int64, error) {
 	return n.integer()
 }
 
-// shortInteger is the usual case, made quick.
-func shortInteger(text string) (n int64, ok bool) {
+// Short is the usual case of Integer and Decimal, made quick: plain digits that fit the precision
+// and scale, and 18 in all. It returns the number times ten to the power of scale.
+func (s Style) Short(text string, precision, scale int) (n int64, ok bool) {
 	digits, negative := strings.CutPrefix(text, "-")
+	whole, fraction := len(digits), 0
 	for i := range len(digits) {
-		if !isDigit(digits[i]) {
+		if digit := digits[i] - '0'; digit <= 9 {
+			n = n*10 + int64(digit)
+		} else if digits[i] == '.' && whole == len(digits) && !s.has(DecimalComma) {
+			whole, fraction = i, len(digits)-i-1
+		} else {
 			return 0, false
 		}
-		n = n*10 + int64(digits[i]-'0')
+	}
+	for range scale - fraction {
+		n *= 10
 	}
 	if negative {
 		n = -n
 	}
-	return n, len(digits) > 0 && len(digits) <= 18
+	return n, whole > 0 && fraction <= scale && whole+scale <= min(precision, 18)
 }
 
 // Float reads a number, an infinity or NaN, as the nearest of the given size.

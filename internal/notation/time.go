@@ -30,6 +30,9 @@ func (s Style) Date(text string) (time.Time, error) {
 // Time reads a date and perhaps a time. If the text gives an offset, zoned is true and the result
 // is the instant; otherwise it is the clock's reading, as if in UTC.
 func (s Style) Time(text string) (t time.Time, zoned bool, err error) {
+	if t, ok := types.ParseWallClock(text); ok { // the usual case, made quick
+		return t, false, nil
+	}
 	day, rest, err := s.cutDate(text)
 	if err != nil || rest == "" {
 		return day, false, err

@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -12,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/klauspost/compress/gzip"
 
 	"github.com/windrow-project/windrow/internal/job"
 	"github.com/windrow-project/windrow/internal/job/status"
@@ -67,7 +70,7 @@ func (e *Export) Check() (err error) {
 	return err
 }
 
-func (e *Export) gzipped() bool { return strings.HasSuffix(strings.ToLower(e.File), ".gz") }
+func (e *Export) gzipped() bool { return !e.Tree && strings.HasSuffix(strings.ToLower(e.File), ".gz") }
 
 // Drive returns the task that runs a checked export in a project, on a business date.
 func (e *Export) Drive(runner *sqlrun.Runner, project, date string) func(context.Context, *job.Run) error {
@@ -97,6 +100,9 @@ func (e *Export) Drive(runner *sqlrun.Runner, project, date string) func(context
 		file, err := runner.Send(ctx, run, *w.Query, project, date, &sqlrun.Outlet{Dir: w.dir, Open: w.open})
 		if err == nil && e.Format == XLSX {
 			file.Path, err = w.writeWorkbook(ctx, runner.Engine, project, file)
+		}
+		if err == nil && e.gzipped() {
+			file.Path, err = compress(ctx, file.Path)
 		}
 		if err == nil {
 			err = w.deliver(file.Path, target)
@@ -178,6 +184,21 @@ func (e *Export) target() (string, error) {
 		}
 	}
 	return filepath.EvalSymlinks(e.File)
+}
+
+// compress takes a fraction of the time that the engine's own gzip does.
+func compress(ctx context.Context, path string) (string, error) {
+	plain, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer plain.Close()
+	return path + ".gz", writeFile(path+".gz", func(out io.Writer) error {
+		buffered := bufio.NewWriter(out)
+		compressor := gzip.NewWriter(buffered)
+		_, err := io.Copy(compressor, cancellable{ctx, plain})
+		return cmp.Or(err, compressor.Close(), buffered.Flush())
+	})
 }
 
 func (e *Export) deliver(path, target string) error {

@@ -134,7 +134,7 @@ func (l *Load) describe(ctx context.Context, engine *duck.Engine, scope duck.Que
 	if src.Format == Parquet {
 		return describeParquet(ctx, engine, scope, src)
 	}
-	return l.findHeader(ctx, src, names)
+	return l.findSheet(ctx, src, names)
 }
 
 func (r *reading) write(ctx context.Context, originals []*layout, careful bool) (*delivery, error) {

@@ -7,7 +7,9 @@ import (
 	"io"
 	"os"
 	"strings"
+	"unsafe"
 
+	"github.com/windrow-project/windrow/internal/notation"
 	"github.com/windrow-project/windrow/internal/transfer/xlsx"
 )
 
@@ -21,8 +23,8 @@ type cellKind uint8
 
 const (
 	absent  cellKind = iota
-	bare             // in delimited text, where anything may be quoted or not
-	quoted           //
+	bare             // in delimited text
+	quoted           // in delimited text, where even a number may be
 	literal          // text, in a format that has other types too
 	number           // as JSON spells one
 	boolean
@@ -30,11 +32,11 @@ const (
 	nested // a JSON array or object
 )
 
-func (c cell) blank() bool { return strings.TrimSpace(c.text) == "" }
+func (c cell) blank() bool { return notation.Trim(c.text) == "" }
 
 // records reads a source a record at a time.
 type records interface {
-	// next returns a record that is good until the next call, or io.EOF.
+	// next returns a record whose cells and text are good until the next call, or io.EOF.
 	next() ([]cell, error)
 	// place names the line or row of the last record, or of the error.
 	place() string
@@ -51,12 +53,13 @@ var errShort = errors.New("the file ends in the middle of a record")
 // last says that the file ends with text.
 type scanner func(cells []cell, text string, last bool) ([]cell, int, error)
 
-// textRecords feeds a scanner. Cells are slices of a block of the file, so a record costs no allocation.
+// textRecords feeds a scanner. Cells lie in a block that is read into again, so a record costs no allocation.
 type textRecords struct {
 	io.Closer
 	in             io.Reader
 	scan           scanner
-	text           string
+	block          []byte
+	text           string // what is left of the block
 	last           bool
 	cells          []cell
 	line, nextLine int
@@ -67,13 +70,7 @@ func openText(ctx context.Context, path string, scan scanner) (*textRecords, err
 	if err != nil {
 		return nil, err
 	}
-	r := newTextRecords(cancellable{ctx, file}, scan)
-	r.Closer = file
-	return r, nil
-}
-
-func newTextRecords(in io.Reader, scan scanner) *textRecords {
-	return &textRecords{in: in, scan: scan, nextLine: 1}
+	return &textRecords{Closer: file, in: cancellable{ctx, file}, scan: scan, nextLine: 1}, nil
 }
 
 func (r *textRecords) next() (_ []cell, err error) {
@@ -98,12 +95,13 @@ func (r *textRecords) fill() error {
 	if len(r.text) > maxRecord {
 		return fmt.Errorf("the record is longer than %d MiB, the limit; a quote may have been left open", maxRecord>>20)
 	}
-	var block strings.Builder
-	more := max(len(r.text), 64<<10)
-	block.Grow(len(r.text) + more)
-	block.WriteString(r.text)
-	_, err := io.CopyN(&block, r.in, int64(more))
-	if r.text, r.last = block.String(), errors.Is(err, io.EOF); r.last {
+	if 2*len(r.text) >= len(r.block) {
+		r.block = make([]byte, max(2*len(r.text), 64<<10))
+	}
+	kept := copy(r.block, r.text)
+	read, err := io.ReadFull(r.in, r.block[kept:])
+	r.text = unsafe.String(&r.block[0], kept+read)
+	if r.last = errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF); r.last {
 		return nil
 	}
 	return err

@@ -28,6 +28,8 @@ type sheet struct {
 	quotes    bool
 	// allQuoted says that the writer quotes everything, so that "" is how it writes no value.
 	allQuoted bool
+	spaced    bool     // a space follows each delimiter
+	tab       string   // of a workbook; "" if it has one
 	types     []string // of a Parquet file's columns, as the engine names them
 	// inUTC says that a Parquet file has Hive's INT96 times, which are instants though not marked so.
 	inUTC bool
@@ -40,7 +42,7 @@ func (l *Load) open(ctx context.Context, s *sheet) (_ records, keys *objects, er
 	scan := delimited(s.delimiter, s.quotes)
 	switch s.Format {
 	case XLSX:
-		r, err := xlsx.Open(s.Path, l.Sheet)
+		r, err := xlsx.Open(s.Path, s.tab)
 		if err != nil {
 			return nil, nil, fmt.Errorf("%s: %w", s.Name, err)
 		}
@@ -53,10 +55,32 @@ func (l *Load) open(ctx context.Context, s *sheet) (_ records, keys *objects, er
 	return r, keys, err
 }
 
+// findSheet is findHeader that, of a workbook's several sheets, takes the one that has the columns.
+func (l *Load) findSheet(ctx context.Context, src source, columns []string) (*sheet, error) {
+	only, err := l.findHeader(ctx, src, l.Sheet, columns)
+	choice, ok := errors.AsType[xlsx.Choice](err)
+	if !ok || l.Sheet != "" || columns == nil || l.NoHeader {
+		return only, err
+	}
+	var fitting []*sheet
+	for _, tab := range choice {
+		if s, err := l.findHeader(ctx, src, tab, columns); err == nil {
+			fitting = append(fitting, s)
+		}
+	}
+	if len(fitting) != 1 {
+		return nil, err
+	}
+	return fitting[0], nil
+}
+
 // findHeader tries each likely delimiter, and takes the record that names the most of a table's
 // columns. Given no columns, it takes the first that is as wide as the rows.
-func (l *Load) findHeader(ctx context.Context, src source, columns []string) (*sheet, error) {
-	if src.Format == JSONLines {
+func (l *Load) findHeader(ctx context.Context, src source, tab string, columns []string) (*sheet, error) {
+	switch {
+	case src.Bytes == 0 && !fromHadoop(src.Name): // as a failed export leaves, and not to overwrite with
+		return nil, fmt.Errorf("%s: the file is empty", src.Name)
+	case src.Format == JSONLines:
 		return &sheet{source: src}, nil
 	}
 	delimiters := cmp.Or(l.delimiter(), ",\t;|\x01")
@@ -65,7 +89,7 @@ func (l *Load) findHeader(ctx context.Context, src source, columns []string) (*s
 	}
 	var best candidate
 	for _, delimiter := range []byte(delimiters) {
-		c := candidate{sheet: sheet{source: src, delimiter: delimiter}}
+		c := candidate{sheet: sheet{source: src, tab: tab, delimiter: delimiter}}
 		c.quotes = !l.NoQuotes && !c.isHive()
 		if err := c.sample(ctx, l); err != nil {
 			return nil, err
@@ -74,12 +98,15 @@ func (l *Load) findHeader(ctx context.Context, src source, columns []string) (*s
 		if best.delimiter == 0 || cmp.Or(cmp.Compare(c.named, best.named), cmp.Compare(c.regularity, best.regularity)) > 0 {
 			best = c
 		}
+		if best.named > 1 && best.named == best.width {
+			break
+		}
 	}
 	s := &best.sheet
 	switch {
 	case best.width == 0 && best.err != nil:
 		return nil, best.err
-	case best.width == 0 && src.Bytes == 0 && (fromHadoop(src.Name) || l.NoHeader):
+	case best.width == 0 && src.Bytes == 0:
 		return s, nil
 	case best.width == 0:
 		return nil, fmt.Errorf("%s: the file is empty", src.Name)
@@ -94,8 +121,11 @@ func (l *Load) findHeader(ctx context.Context, src source, columns []string) (*s
 		if !utf8.ValidString(c.text) {
 			return nil, fmt.Errorf("%s: the header %w", src.Name, errEncoding)
 		}
-		s.header, s.allQuoted = append(s.header, strings.Clone(c.text)), s.allQuoted && c.kind == quoted
+		s.header, s.allQuoted = append(s.header, c.text), s.allQuoted && c.kind == quoted
 	}
+	s.spaced = len(header) > 1 && !slices.ContainsFunc(best.rows[best.at:], func(row []cell) bool {
+		return len(row) > 1 && slices.ContainsFunc(row[1:], func(c cell) bool { return c.kind != quoted && c.text != "" && c.text[0] != ' ' })
+	}) && strings.HasPrefix(header[1].text, " ")
 	for _, row := range best.rows[:best.at] {
 		if filled(row) > 0 {
 			s.titles++
@@ -135,7 +165,11 @@ func (c *candidate) sample(ctx context.Context, l *Load) error {
 			c.err = fmt.Errorf("%s, %s: %w", c.Name, r.place(), err)
 			break
 		}
-		c.rows = append(c.rows, slices.Clone(row))
+		kept := make([]cell, len(row))
+		for i, field := range row {
+			kept[i] = cell{strings.Clone(field.text), field.kind}
+		}
+		c.rows = append(c.rows, kept)
 	}
 	return nil
 }

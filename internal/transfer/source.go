@@ -219,9 +219,9 @@ func (l *Load) textFormatOf(name string, start []byte) (Format, error) {
 	text := strings.Join(strings.Fields(strings.TrimPrefix(string(start), byteOrderMark)), "")
 	switch {
 	case format == Parquet || format == XLSX:
-		return "", fmt.Errorf("it is not a %s file", format)
+		return "", fmt.Errorf("it does not start as %s files do", format)
 	case bytes.IndexByte(start, 0) >= 0:
-		return "", errors.New("it holds zero bytes, so it is not UTF-8 text; if it is UTF-16, add --encoding utf-16le")
+		return "", errors.New("it has NUL bytes, so it is not UTF-8 text; if it is UTF-16, add --encoding utf-16le")
 	case l.Format == "" && format != CSV && l.Delimiter == "" && (strings.HasPrefix(text, `{"`) || strings.HasPrefix(text, `[{`)):
 		return JSONLines, nil
 	case format == TSV && l.Format == "":

@@ -22,7 +22,7 @@ const hiveNull = `\N`
 
 // needsTidying reports whether the engine's reader cannot take a source as it is.
 func (l *layout) needsTidying() bool {
-	return l.Format == JSONLines || l.Format == XLSX || l.Format != Parquet && (l.skip > 1 || l.Decoded || slices.Contains(l.fields, unnamed))
+	return l.Format == JSONLines || l.Format == XLSX || l.Format != Parquet && (l.skip > 1 || l.spaced || l.Decoded || slices.Contains(l.fields, unnamed))
 }
 
 // tidy writes the rows of a source again as plain CSV, and returns the layout of that. If careful,
@@ -95,22 +95,25 @@ func (t *tidier) add(record []cell) error {
 		if err := t.bind(l, t.keys.header[len(l.fields):]); err != nil {
 			return err
 		}
-	} else if filled(record) == 0 && (len(record) == 1 && record[0].kind == bare || !l.isHive() && (l.allQuoted || !slices.ContainsFunc(record, isQuoted))) {
+	} else if l.isEmpty(record) {
 		t.emptyRows++
 		return nil
-	} else if len(record) < len(l.fields) && l.Format != XLSX && slices.Max(l.fields[len(record):]) >= 0 || filled(record[min(len(record), len(l.fields)):]) > 0 {
+	} else if !l.hasRoomFor(record) {
 		return fmt.Errorf("the row has %s, where %d were expected", count(int64(len(record)), "field"), len(l.fields))
 	}
 	clear(t.row)
 	for i, c := range record[:min(len(record), len(l.fields))] {
+		if l.spaced && i > 0 && c.kind == bare {
+			c.text = strings.TrimPrefix(c.text, " ")
+		}
 		switch column := l.fields[i]; {
-		case t.isNull(c):
+		case l.isNull(c, t.Null):
 		case l.Decoded && strings.ContainsRune(c.text, utf8.RuneError):
 			return fmt.Errorf("field %d, %.60q, is not valid in the file's encoding; check --encoding", i+1, c.text)
 		case column == unnamed && !c.blank():
 			return fmt.Errorf("column %d has no heading, but holds %.60q; --ignore-unknown leaves it out", i+1, c.text)
 		case column >= 0:
-			t.row[column] = t.respellTyped(c, t.columns[column].Type)
+			t.row[column] = t.respellTyped(c, &t.columns[column].Type)
 		}
 	}
 	if t.careful {
@@ -124,7 +127,24 @@ func (t *tidier) add(record []cell) error {
 	return t.write()
 }
 
-func isQuoted(c cell) bool { return c.kind == quoted }
+// isEmpty tells a row with nothing in it from one of empty strings.
+func (l *layout) isEmpty(record []cell) bool {
+	switch {
+	case filled(record) > 0:
+		return false
+	case l.isHive():
+		return len(record) == 1 && len(l.fields) > 1
+	}
+	return l.allQuoted || !slices.ContainsFunc(record, func(c cell) bool { return c.kind == quoted })
+}
+
+// hasRoomFor allows a record to differ in length only by fields that are empty and unused.
+func (l *layout) hasRoomFor(record []cell) bool {
+	if len(record) < len(l.fields) {
+		return l.Format == XLSX || slices.Max(l.fields[len(record):]) == unnamed
+	}
+	return filled(record[len(l.fields):]) == 0
+}
 
 func (t *tidier) checkColumn(column int) (err error) {
 	// An empty cell in a column that the file lacks is for the column's default to fill.
@@ -132,10 +152,6 @@ func (t *tidier) checkColumn(column int) (err error) {
 		c.text, err = t.check(*c, column)
 	}
 	return err
-}
-
-func (t *tidier) isNull(c cell) bool {
-	return t.layout.sheet.isNull(c, t.Null)
 }
 
 func (s *sheet) isNull(c cell, marker string) bool {
@@ -149,7 +165,7 @@ func (s *sheet) isNull(c cell, marker string) bool {
 }
 
 // respellTyped writes a cell of a typed format as a text file would have it.
-func (t *tidier) respellTyped(c cell, to types.Type) cell {
+func (t *tidier) respellTyped(c cell, to *types.Type) cell {
 	switch {
 	case c.kind == number:
 		if t.keys == nil && !to.IsFloating() && strings.ContainsAny(c.text, ".eE") {
@@ -175,6 +191,8 @@ func (t *tidier) write() error {
 		case c.kind == absent:
 		case c.kind == number && t.style&notation.DecimalComma == 0:
 			line = append(line, c.text...)
+		case strings.IndexByte(c.text, '"') < 0:
+			line = append(append(append(line, '"'), c.text...), '"')
 		default:
 			line = append(append(append(line, '"'), strings.ReplaceAll(c.text, `"`, `""`)...), '"')
 		}

@@ -93,6 +93,8 @@ func TestTextFiles(t *testing.T) {
 		{"old Mac", "n,s\r1,北京\r2,", options{}, rows},
 		{"all quoted", `"n";"s"` + "\n" + `"1";"北京"` + "\n" + `"";""` + "\n" + `"2";""`, options{}, rows},
 		{"trailing delimiters", "n,s,,\n1,北京,,\n   \n2,,,\n", options{}, rows},
+		{"spaced", "n, s\n1, 北京\n2, \n", options{}, rows},
+		{"spaces of its own", "n,s\n1, a\n", options{}, `1 " a"`},
 		{"Excel's hint", "sep=|\nS|N\n北京| 1\n|2 \n", options{}, rows},
 		{"Hive", "1\x01北京\n2\x01\\N\n", options{}, rows},
 		{"Hive quotes nothing", "1\x01\"a\n2\x01\n", options{}, `1 "\"a" / 2 ""`},

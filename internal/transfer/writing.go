@@ -89,9 +89,6 @@ func (w *writing) options() (format string, options []string) {
 	if format == "csv" {
 		options = append(options, "DELIMITER "+ducksql.Quote(cmp.Or(w.delimiter(), ",")))
 	}
-	if w.gzipped() {
-		options, extension = append(options, "COMPRESSION gzip"), extension+".gz"
-	}
 	if w.Tree {
 		options = append(options, "FILENAME_PATTERN 'part-{i}'", "FILE_EXTENSION "+ducksql.Quote(extension))
 	}

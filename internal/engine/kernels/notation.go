@@ -21,6 +21,9 @@ func notationKernels() map[string]kernel {
 			return float32(x), err
 		}),
 		"read_decimal_p_s": readCells(func(b *batch, style notation.Style, text string) (unscaled, error) {
+			if n, ok := style.Short(text, b.precision, b.scale); ok {
+				return unscaled{uint64(n), uint64(n >> 63)}, nil
+			}
 			plain, err := style.Decimal(text, b.precision, b.scale)
 			u, fits := b.readDecimal(plain)
 			if err == nil && !fits {

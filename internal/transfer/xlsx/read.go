@@ -60,6 +60,13 @@ type richText struct {
 
 func (t richText) String() string { return unescape(t.Text + strings.Join(t.Runs, "")) }
 
+// Choice is the error for a workbook in which it is not clear which sheet to read. It lists them.
+type Choice []string
+
+func (c Choice) Error() string {
+	return fmt.Sprintf("choose one of its sheets, %q, with --sheet", []string(c))
+}
+
 // Open opens the named sheet of a workbook or, given "", its only visible one that has rows.
 func Open(file, sheet string) (*Reader, error) {
 	archive, err := zip.OpenReader(file)
@@ -115,10 +122,14 @@ func (r *Reader) open(wanted string) error {
 		return err
 	}
 	r.from1904 = workbook.Properties.From1904
-	var names, chosen []string
+	var names Choice
+	var chosen []string
 	for _, sheet := range workbook.Sheets {
-		names = append(names, strconv.Quote(sheet.Name))
-		if strings.EqualFold(sheet.Name, wanted) || wanted == "" && !strings.Contains(strings.ToLower(sheet.State), "hidden") && r.hasRows(parts[sheet.ID]) {
+		visible := sheet.State == "" || sheet.State == "visible"
+		if visible {
+			names = append(names, sheet.Name)
+		}
+		if strings.EqualFold(sheet.Name, wanted) || wanted == "" && visible && r.hasRows(parts[sheet.ID]) {
 			chosen = append(chosen, parts[sheet.ID])
 		}
 	}
@@ -126,7 +137,7 @@ func (r *Reader) open(wanted string) error {
 		return errors.New("the workbook has no rows")
 	}
 	if len(chosen) != 1 {
-		return fmt.Errorf("choose one of its sheets with --sheet: %s", strings.Join(names, ", "))
+		return names
 	}
 	return r.start(chosen[0])
 }
