@@ -34,6 +34,8 @@ type Options struct {
 	Memory string
 	// Now is the clock that SQL, business dates and expiry go by; by default time.Now.
 	Now func() time.Time
+	// Functions are Go functions that SQL may call.
+	Functions []Function
 }
 
 // localClient runs jobs in this process.
@@ -66,6 +68,10 @@ func open(ctx context.Context, options Options) (*localClient, error) {
 	if err != nil {
 		return nil, err
 	}
+	natives, err := options.natives()
+	if err != nil {
+		return nil, err
+	}
 	c := &localClient{}
 	if c.warehouse, err = warehouse.Open(ctx, home); err != nil {
 		return nil, err
@@ -76,6 +82,7 @@ func open(ctx context.Context, options Options) (*localClient, error) {
 	c.keys = &keys.Store{DB: c.warehouse.Catalog, Vault: vault.Of(c.warehouse.Home), Now: c.warehouse.Now}
 	handlers := local.Executor{}
 	c.sql = sqlrun.New(c.warehouse, memory)
+	c.sql.Host.Natives = natives
 	c.sql.Register(handlers)
 	transfer.Register(handlers, c.sql.Engine)
 	sharding.Register(handlers)

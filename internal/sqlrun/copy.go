@@ -109,7 +109,7 @@ func (r *Runner) handleCopy(ctx context.Context, attempt executor.Attempt, repor
 }
 
 func (r *Runner) copyReporting(ctx context.Context, c Copy, reporter *executor.Reporter) ([]File, error) {
-	c.Query.Progress = reporter.SetFraction
+	c.Query.Progress, c.Query.Reporter = reporter.SetFraction, reporter
 	files, err := c.Run(ctx, r.Engine)
 	if duck.IsDataError(err) {
 		return nil, executor.Permanent(err)

@@ -69,7 +69,11 @@ func (t *transaction) define(ctx context.Context, statement stmt.Statement) erro
 		}
 		return err
 	case *stmt.CreateFunction:
-		t.change("CREATE FUNCTION", warehouse.CreateFunction{Function: s.Function, OrReplace: s.OrReplace})
+		return t.createFunction(ctx, s)
+	case *stmt.AddResource:
+		return t.addResource(s)
+	case *stmt.DropResource:
+		t.change("DROP RESOURCE", warehouse.DropResource{Project: s.Project, Name: s.Name, IfExists: s.IfExists})
 	case *stmt.DropFunction:
 		t.change("DROP FUNCTION", warehouse.DropFunction{Project: s.Project, Name: s.Name, IfExists: s.IfExists})
 	default:

@@ -176,7 +176,10 @@ func (t *transaction) describeFunction(ctx context.Context, s *stmt.DescribeFunc
 		return err
 	}
 	if own != nil {
-		t.showText("description", own.Definition)
+		return t.describeOwnFunction(ctx, own)
+	}
+	if native := t.programs(ctx).Go(s.Name); native != nil {
+		t.showText("description", describeProgram(native))
 		return nil
 	}
 	builtIn, found := functions.Lookup(s.Name)

@@ -18,7 +18,7 @@ func (t *transaction) chosen(ctx context.Context, scan *plan.Scan) ([][]string, 
 	if err != nil {
 		return nil, err
 	}
-	return t.matching(ctx, t.project.Name, scan.Table, t.overPartitions(scan, scan.Filter), values)
+	return t.matching(ctx, t.project.Name, scan.Table, t.filterOf(scan), values)
 }
 
 // evaluate returns, for each of some partitions, the values of expressions that read only a scan's
@@ -31,7 +31,9 @@ func (t *transaction) evaluate(ctx context.Context, scan *plan.Scan, partitions 
 	for i, e := range exprs {
 		spelt[i] = t.overPartitions(scan, e)
 	}
-	return t.Engine.All(ctx, partitionQuery(t.project.Name, scan.Table, partitions, spelt...))
+	q := partitionQuery(t.project.Name, scan.Table, partitions, spelt...)
+	q.Programs = t.programsOf(q.SQL)
+	return t.Engine.All(ctx, q)
 }
 
 // Matching returns those of a table's partitions that meet the Filter of a warehouse.Read.
@@ -43,7 +45,13 @@ func (r *Runner) matching(ctx context.Context, project string, table *schema.Tab
 	if filter == "" || len(partitions) == 0 {
 		return partitions, nil
 	}
-	verdicts, err := r.Engine.All(ctx, partitionQuery(project, table, partitions, filter))
+	condition, uses, err := splitFilter(filter)
+	if err != nil {
+		return nil, err
+	}
+	q := partitionQuery(project, table, partitions, condition)
+	q.Programs = uses
+	verdicts, err := r.Engine.All(ctx, q)
 	var kept [][]string
 	for i, verdict := range verdicts {
 		if verdict[0] == true {

@@ -14,7 +14,7 @@ import (
 // engineQuery is sql with the transaction's reach. The project's own tables are always in it, since
 // to widen a reach later costs a new database.
 func (t *transaction) engineQuery(sql string) duck.Query {
-	return duck.Query{Project: t.project.Name, SQL: sql, Reach: append(slices.Sorted(maps.Keys(t.reach)), t.Warehouse.DataDir(t.project.Name))}
+	return duck.Query{Project: t.project.Name, SQL: sql, Programs: t.programsOf(sql), Reach: append(slices.Sorted(maps.Keys(t.reach)), t.Warehouse.DataDir(t.project.Name))}
 }
 
 // addReach lets the transaction's queries read the files of some of a table's partitions.

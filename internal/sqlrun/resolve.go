@@ -35,7 +35,7 @@ func (t *transaction) read(ctx context.Context, scan *plan.Scan) ([]schema.Parti
 		refusal.Hint = "add a condition on its partitions, or set odps.sql.allow.fullscan=true"
 		return nil, refusal
 	}
-	filter := t.overPartitions(scan, scan.Filter)
+	filter := t.filterOf(scan)
 	for _, read := range t.reads {
 		if read.Table.ID == scan.Table.ID && read.Filter == filter {
 			return read.Partitions, nil

@@ -19,6 +19,7 @@ import (
 	"github.com/windrow-project/windrow/internal/executor/local"
 	"github.com/windrow-project/windrow/internal/job"
 	"github.com/windrow-project/windrow/internal/lease"
+	"github.com/windrow-project/windrow/internal/udf"
 	"github.com/windrow-project/windrow/internal/warehouse"
 )
 
@@ -39,6 +40,7 @@ type Job struct {
 type Runner struct {
 	Warehouse *warehouse.Warehouse
 	Engine    *duck.Engine
+	Host      *udf.Host
 
 	shelf *shelf
 	// scratch holds results and the engine's spilled data, so that both go if the process dies.
@@ -50,12 +52,15 @@ type Runner struct {
 // New returns a runner whose engine may use memoryLimit bytes or, given zero, a share of the machine's.
 func New(w *warehouse.Warehouse, memoryLimit int64) *Runner {
 	r := &Runner{Warehouse: w, shelf: newShelf(), scratchDir: filepath.Join(w.Home, "scratch", rand.Text())}
+	r.Host = &udf.Host{Scratch: r.holdScratch, OpenResource: w.OpenContents}
 	r.Engine = duck.New(duck.Options{
 		MemoryLimit: memoryLimit,
 		SpillDir:    r.holdScratch,
 		Reach:       []string{w.StagingDir(), r.scratchDir},
 		Register:    kernels.Register,
+		Link:        r.Host.Link,
 	})
+	r.Host.Engine = r.Engine
 	return r
 }
 
@@ -63,6 +68,7 @@ func New(w *warehouse.Warehouse, memoryLimit int64) *Runner {
 func (r *Runner) Register(handlers local.Executor) {
 	handlers[CopyKind] = r.handleCopy
 	handlers[keepKind] = r.handleKeep
+	handlers[inspectKind] = r.handleInspect
 }
 
 // Drive returns the task that runs a job in a project. date is the business date, yyyymmdd.
@@ -75,6 +81,7 @@ func (r *Runner) Drive(j Job, project, date string) func(context.Context, *job.R
 
 // Close frees the engine and removes the results that were not read. No script may be running.
 func (r *Runner) Close() error {
+	r.Host.Close()
 	// Freeing a database takes milliseconds, which a process that is about to exit need not spend.
 	time.AfterFunc(time.Second, r.Engine.Close)
 	r.scratchMu.Lock()

@@ -16,6 +16,7 @@ import (
 	"github.com/windrow-project/windrow/internal/sql/bind"
 	"github.com/windrow-project/windrow/internal/sql/diag"
 	"github.com/windrow-project/windrow/internal/sql/parser"
+	"github.com/windrow-project/windrow/internal/sql/program"
 	"github.com/windrow-project/windrow/internal/sql/settings"
 	"github.com/windrow-project/windrow/internal/warehouse"
 )
@@ -37,6 +38,7 @@ type script struct {
 	record       Record
 	transactions int // so far, not counting reruns
 	shown        int // results so far
+	inspected    map[string]program.Traits
 }
 
 // A session is what statements leave for later ones, other than in the warehouse.

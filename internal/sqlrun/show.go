@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/windrow-project/windrow/internal/sql/diag"
 	"github.com/windrow-project/windrow/internal/sql/functions"
 	"github.com/windrow-project/windrow/internal/sql/stmt"
 	"github.com/windrow-project/windrow/internal/sql/types"
@@ -41,12 +40,10 @@ func (t *transaction) show(ctx context.Context, statement stmt.Statement) (handl
 	case *stmt.DescribeFunction:
 		return true, t.describeFunction(ctx, s)
 	case *stmt.DescribeResource:
-		return true, errNoResources()
+		return true, t.describeResource(ctx, s)
 	}
 	return false, nil
 }
-
-func errNoResources() error { return diag.Errorf(diag.Semantic, "resources are not supported yet") }
 
 func (t *transaction) names(ctx context.Context, what stmt.Listing, project string) ([]string, error) {
 	if what == stmt.Projects {
@@ -57,9 +54,10 @@ func (t *transaction) names(ctx context.Context, what stmt.Listing, project stri
 	}
 	switch what {
 	case stmt.Resources:
-		return nil, errNoResources()
+		return t.snapshot.ResourceNames(ctx, project)
 	case stmt.Functions:
 		own, err := t.snapshot.FunctionNames(ctx, project)
+		own = slices.AppendSeq(own, maps.Keys(t.Host.Natives))
 		return slices.Compact(slices.Sorted(slices.Values(append(own, functions.Names()...)))), err
 	}
 	names, err := t.snapshot.TableNames(ctx, project)

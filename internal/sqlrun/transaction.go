@@ -13,6 +13,7 @@ import (
 	"github.com/windrow-project/windrow/internal/sql/bind"
 	"github.com/windrow-project/windrow/internal/sql/diag"
 	"github.com/windrow-project/windrow/internal/sql/plan"
+	"github.com/windrow-project/windrow/internal/sql/program"
 	"github.com/windrow-project/windrow/internal/sql/stmt"
 	"github.com/windrow-project/windrow/internal/warehouse"
 )
@@ -22,8 +23,9 @@ import (
 type transaction struct {
 	*script
 	snapshot *warehouse.Snapshot
-	ids      *plan.IDs       // of the statement being run
-	reach    map[string]bool // where the files of the tables that it reads are
+	ids      *plan.IDs               // of the statement being run
+	reach    map[string]bool         // where the files of the tables that it reads are
+	uses     map[string]*program.Use // the programs that it calls, by digest
 
 	// What takes effect if it commits.
 	operations []string
@@ -76,7 +78,7 @@ func foundByCompiling(code diag.Code) bool {
 // statement runs one statement. For an IF, it returns the branch that was chosen.
 func (t *transaction) statement(ctx context.Context, source ast.Statement) (branch []ast.Statement, err error) {
 	t.ids = &plan.IDs{}
-	bound, err := bind.New(snapshotCatalog{ctx, t.snapshot}, t.settings, t.project.Name, t.now, t.ids).Statement(t.variables, source)
+	bound, err := bind.New(snapshotCatalog{ctx, t.snapshot}, t.settings, t.project.Name, t.now, t.ids).With(t.programs(ctx)).Statement(t.variables, source)
 	if err != nil {
 		return nil, err
 	}

@@ -34,6 +34,7 @@ type Snapshot struct {
 	mu        sync.Mutex
 	tables    map[[2]string]*schema.Table
 	functions map[[2]string]*schema.Function
+	resources map[[2]string]*schema.Resource
 	read      map[int64]bool // tables whose partitions were looked at
 	folders   map[int64]folders
 	written   map[partitionID]string

@@ -81,3 +81,11 @@ CREATE TABLE functions (
     definition TEXT NOT NULL,
     PRIMARY KEY (project, name)
 ) WITHOUT ROWID;
+
+CREATE TABLE resources (
+    project    TEXT NOT NULL,
+    name       TEXT NOT NULL, -- in lower case
+    hash       TEXT NOT NULL, -- names its contents in the folder resources; empty for a table
+    definition TEXT NOT NULL,
+    PRIMARY KEY (project, name)
+) WITHOUT ROWID;

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	bindings "github.com/duckdb/duckdb-go-bindings"
 
@@ -25,6 +26,7 @@ type database struct {
 	reach     []string // beyond options.Reach; fixed once confined
 	confined  bool
 	functions map[string]bool
+	linked    sync.Map // the programs of running queries, by connection id
 	idle      []bindings.Connection
 	running   int
 	retired   bool

@@ -11,6 +11,9 @@ import (
 	"sync"
 
 	bindings "github.com/duckdb/duckdb-go-bindings"
+
+	"github.com/windrow-project/windrow/internal/executor"
+	"github.com/windrow-project/windrow/internal/sql/program"
 )
 
 // FunctionPrefix begins the name of every function that Windrow adds to the engine.
@@ -28,6 +31,8 @@ type Options struct {
 	// Register adds a function to a database. It is called once for each name with FunctionPrefix
 	// that a query holds, and should ignore a name that is not a function's.
 	Register func(conn bindings.Connection, name string) error
+	// Link readies the programs of a query that has any.
+	Link func(ctx context.Context, q Query) (*Linked, error)
 }
 
 // Query is SQL for the engine, as plain data.
@@ -40,6 +45,9 @@ type Query struct {
 	// NoFiles says that it only computes, as when it chooses partitions. It may then run before the
 	// reach of the queries after it is known.
 	NoFiles bool `json:"no_files,omitempty"`
+	// Programs are the users' functions that SQL calls, and Reporter, if set, takes what they print.
+	Programs []*program.Use     `json:"programs,omitempty"`
+	Reporter *executor.Reporter `json:"-"`
 	// Progress, if set, is told now and then how much is done, from 0 to 1.
 	Progress func(done float64) `json:"-"`
 }

@@ -20,21 +20,37 @@ type session struct {
 	project string
 	db      *database
 	conn    bindings.Connection
-	broken  bool // the database has given up, and must be replaced
+	linked  *Linked // or nil
+	broken  bool    // the database has given up, and must be replaced
 
 	stop, stopped chan struct{}
 }
 
-func (e *Engine) begin(ctx context.Context, q Query) (*session, error) {
+func (e *Engine) begin(ctx context.Context, q Query) (_ *session, err error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
+	var linked *Linked
+	if len(q.Programs) > 0 {
+		if linked, err = e.options.Link(ctx, q); err != nil {
+			return nil, err
+		}
+	}
 	db, conn, err := e.acquire(q)
 	if err != nil {
+		if linked != nil {
+			linked.Close()
+		}
 		return nil, err
 	}
 	s := &session{ctx: ctx, engine: e, project: q.Project, db: db, conn: conn, stop: make(chan struct{}), stopped: make(chan struct{})}
 	go s.watch(q.Progress)
+	if linked != nil {
+		if err := s.link(linked); err != nil {
+			s.end()
+			return nil, err
+		}
+	}
 	return s, nil
 }
 
@@ -68,6 +84,9 @@ func (s *session) watch(report func(float64)) {
 func (s *session) end() {
 	close(s.stop)
 	<-s.stopped
+	if s.linked != nil {
+		s.unlink()
+	}
 	s.engine.release(s.project, s.db, s.conn, s.broken)
 }
 
@@ -81,6 +100,9 @@ func (s *session) explain(err error) error {
 	}
 	if s.ctx.Err() != nil {
 		return context.Cause(s.ctx)
+	}
+	if s.linked != nil && s.linked.failure.Load() != nil {
+		return *s.linked.failure.Load()
 	}
 	return err
 }

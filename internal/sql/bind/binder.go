@@ -32,6 +32,7 @@ type Catalog interface {
 // Binder binds one statement.
 type Binder struct {
 	catalog  Catalog
+	programs Programs
 	settings settings.Settings
 	project  string // where a name with no project is looked up
 	now      time.Time
@@ -50,5 +51,8 @@ type Binder struct {
 // New returns a binder for a statement that runs in project. now is the instance's one reading of
 // the clock, and ids numbers the statement's columns.
 func New(catalog Catalog, flags settings.Settings, project string, now time.Time, ids *plan.IDs) *Binder {
-	return &Binder{catalog: catalog, settings: flags, project: project, now: now, ids: ids, locals: &locals{}, places: map[*plan.Ref]diag.Span{}}
+	return &Binder{
+		catalog: catalog, settings: flags, project: project, now: now, ids: ids, locals: &locals{},
+		places: map[*plan.Ref]diag.Span{},
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/windrow-project/windrow/internal/sql/diag"
 	"github.com/windrow-project/windrow/internal/sql/functions"
 	"github.com/windrow-project/windrow/internal/sql/plan"
+	"github.com/windrow-project/windrow/internal/sql/program"
 	"github.com/windrow-project/windrow/internal/sql/types"
 )
 
@@ -33,6 +34,9 @@ func (b *Binder) call(e *ast.Call, sc *scope) plan.Expr {
 
 // function finds the entry of the function table that a call names.
 func (b *Binder) function(e *ast.Call) *functions.Function {
+	if p := b.program(e.Name); p != nil {
+		return entryFor(p)
+	}
 	f, ok := builtIn(e)
 	if !ok {
 		unresolved(e.Name.Span, "function", e.Name.String(), functions.Names())
@@ -57,6 +61,9 @@ func checkPlain(e *ast.Call) {
 func (b *Binder) scalarCall(e *ast.Call, name string, sc *scope) plan.Expr {
 	checkPlain(e)
 	args := b.arguments(e, sc)
+	if p := b.program(e.Name); p != nil {
+		return b.callProgram(e.Span, p, args)
+	}
 	switch name {
 	case "max_pt":
 		return b.maxPartition(e, args)
@@ -154,11 +161,17 @@ func (b *Binder) partitionExists(e *ast.Call, args []plan.Expr) plan.Expr {
 	return plan.Bool(exists)
 }
 
-// generate binds a call of a table function, leaving the node's Input to the caller. With no
+// generate binds a call of a table function, leaving the node's Input to over. With no
 // names the columns keep the function's own.
 func (b *Binder) generate(e *ast.Call, names []ast.Ident, sc *scope) *plan.Generate {
 	name := b.function(e).Name
 	checkPlain(e)
+	if p := b.program(e.Name); p != nil {
+		if p.Kind != program.Table {
+			fail(e.Span, "%s is not a table function", title(e))
+		}
+		return b.generateProgram(e, p, names, sc)
+	}
 	rows, err := functions.ResolveTable(name, b.arguments(e, sc), b.env())
 	check(e.Span, err)
 	return &plan.Generate{Rows: rows, Columns: renamed(b.columnsOf(rows), names, title(e))}

@@ -232,6 +232,9 @@ func (b *Binder) drop(s *ast.Drop) stmt.Statement {
 	if s.What == "FUNCTION" {
 		return b.dropFunction(s)
 	}
+	if s.What == "RESOURCE" {
+		return &stmt.DropResource{Project: b.project, Name: s.Name.Name, IfExists: s.IfExists}
+	}
 	if s.IfExists && b.existing(s.Name) == nil {
 		return &stmt.Nothing{}
 	}

@@ -211,7 +211,7 @@ func sizeOf(e plan.Expr) (size int) {
 func isVolatile(e plan.Expr) bool {
 	for term := range plan.Terms(e) {
 		if call, ok := term.(*plan.Call); ok {
-			if f, known := functions.Lookup(call.Name); known && f.Volatile {
+			if functions.IsVolatile(call.Name) {
 				return true
 			}
 		}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/windrow-project/windrow/internal/sql/ast"
 	"github.com/windrow-project/windrow/internal/sql/diag"
-	"github.com/windrow-project/windrow/internal/sql/functions"
 	"github.com/windrow-project/windrow/internal/sql/plan"
 	"github.com/windrow-project/windrow/internal/sql/schema"
 	"github.com/windrow-project/windrow/internal/sql/types"
@@ -63,8 +62,8 @@ func (b *Binder) relation(t ast.Table, outer *scope) relation {
 	case *ast.LateralView:
 		r := b.relation(t.Input, outer)
 		generate := b.generate(t.Call, t.Columns, outer.enter(r.names).in("a LATERAL VIEW"))
-		generate.Input, generate.Outer = r.node, t.Outer
-		return relation{generate, r.names.add(namesOf(t.Alias.Name, generate.Columns).fields...)}
+		generate.Outer = t.Outer
+		return relation{b.over(t.Call.Span, generate, r.node, true), r.names.add(namesOf(t.Alias.Name, generate.Columns).fields...)}
 	case *ast.Pivot:
 		return b.pivot(t, outer)
 	case *ast.Unpivot:
@@ -102,12 +101,11 @@ func (b *Binder) tableName(name ast.Name, outer *scope) relation {
 
 // tableCall binds a view with parameters, or a table function that stands in FROM by itself.
 func (b *Binder) tableCall(t *ast.TableCall, outer *scope) relation {
-	if f, ok := builtIn(&ast.Call{Name: t.Name}); !ok || f.Kind != functions.Table {
+	if !b.isTableFunction(t.Name) {
 		return named(t.Name.Name, b.applyView(b.table(t.Name), t.Span, t.Args, outer))
 	}
 	generate := b.generate(&ast.Call{Span: t.Span, Name: t.Name, Args: t.Args}, nil, outer.enter().in("FROM"))
-	generate.Input = oneRow()
-	return named(t.Name.Name, generate)
+	return named(t.Name.Name, b.over(t.Span, generate, oneRow(), false))
 }
 
 // table looks up a table or a view that has to exist.

@@ -63,7 +63,7 @@ func (b *Binder) grouping(span diag.Span, keys []plan.Expr, sc *scope) plan.Expr
 }
 
 func (b *Binder) addAggregate(s *selection, span diag.Span, call plan.AggCall) plan.Expr {
-	column, added := s.calls.add(plan.Assignment{Column: b.ids.New(call.Name, call.Result), Expr: asExpr(call)})
+	column, added := s.calls.add(plan.Assignment{Column: b.ids.New(plan.Title(call.Name), call.Result), Expr: asExpr(call)})
 	if added {
 		s.aggregates = append(s.aggregates, plan.AggItem{Column: column, Call: call})
 		s.computed[column.ID], s.spans[column.ID] = column, span
@@ -79,6 +79,9 @@ func (b *Binder) aggregateCall(e *ast.Call, sc *scope) plan.AggCall {
 	}
 	if e.Filter != nil {
 		call.Filter = b.condition(e.Filter, sc)
+	}
+	if p := b.program(e.Name); p != nil {
+		return b.aggregateProgram(e, p, call)
 	}
 	resolved, err := functions.ResolveAggregate(call, b.env())
 	check(e.Span, err)

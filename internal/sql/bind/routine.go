@@ -22,7 +22,7 @@ type routine struct {
 	project    string
 	parameters []ast.Parameter
 	body       ast.Routine
-	functions  map[string]*ast.CreateSQLFunction // the temporary ones that it may call
+	functions  map[string]ast.Statement // the temporary ones that it may call
 }
 
 func (b *Binder) createSQLFunction(s *ast.CreateSQLFunction) stmt.Statement {
@@ -32,15 +32,19 @@ func (b *Binder) createSQLFunction(s *ast.CreateSQLFunction) stmt.Statement {
 		b.script.functions[name] = s
 		return &stmt.Nothing{}
 	}
-	if _, builtIn := functions.Lookup(name); builtIn {
-		fail(s.Name.Span, "%s is the name of a built-in function", name)
-	}
-	if !s.OrReplace && b.storedFunction(s.Name) != nil {
-		failHint(s.Name.Span, "use CREATE OR REPLACE", "function %s.%s already exists", project, name)
-	}
+	b.checkFunctionName(s.Name, s.OrReplace)
 	defer b.moveTo(&locals{}, project)()
 	b.checkRoutine(s.Parameters, s.Body)
 	return &stmt.CreateFunction{Function: &schema.Function{Project: project, Name: name, Definition: s.Text}, OrReplace: s.OrReplace}
+}
+
+func (b *Binder) checkFunctionName(name ast.Name, orReplace bool) {
+	if _, builtIn := functions.Lookup(name.Name); builtIn {
+		fail(name.Span, "%s is the name of a built-in function", name.Name)
+	}
+	if !orReplace && b.storedFunction(name) != nil {
+		failHint(name.Span, "use CREATE OR REPLACE", "function %s.%s already exists", b.projectOf(name), name.Name)
+	}
 }
 
 func (b *Binder) dropFunction(s *ast.Drop) stmt.Statement {
@@ -78,7 +82,7 @@ func (b *Binder) checkRoutine(parameters []ast.Parameter, body ast.Routine) {
 			requireDefined(n.Name.Name, n.Span)
 		case *ast.Call:
 			requireDefined(n.Name.Name, n.Name.Span)
-			if _, builtIn := functions.Lookup(n.Name.Name); !builtIn && !defined[n.Name.Name] && b.sqlFunction(n.Name) == nil {
+			if _, builtIn := functions.Lookup(n.Name.Name); !builtIn && !defined[n.Name.Name] && b.sqlFunction(n.Name) == nil && b.program(n.Name) == nil {
 				unresolved(n.Name.Span, "function", n.Name.Name, functions.Names())
 			}
 		}
@@ -100,19 +104,27 @@ func (b *Binder) storedFunction(name ast.Name) *schema.Function {
 	return f
 }
 
-// sqlFunction finds the user's function that a name means, or returns nil.
+// definition finds the statement that created the user's function of a name, or returns nil. With it
+// come the temporary functions that it may call.
+func (b *Binder) definition(name ast.Name) (ast.Statement, map[string]ast.Statement) {
+	if temporary := b.locals.outermost().functions; name.Project == "" && temporary[name.Name] != nil {
+		return temporary[name.Name], temporary
+	}
+	if _, builtIn := functions.Lookup(name.Name); builtIn && name.Project == "" {
+		return nil, nil
+	}
+	if stored := b.storedFunction(name); stored != nil {
+		return reparse[ast.Statement](name.Span, stored.Definition), nil
+	}
+	return nil, nil
+}
+
+// sqlFunction finds the SQL function that a name means, or returns nil.
 func (b *Binder) sqlFunction(name ast.Name) *routine {
-	temporary := b.locals.outermost().functions
-	definition := temporary[name.Name]
-	if name.Project != "" || definition == nil {
-		if _, builtIn := functions.Lookup(name.Name); builtIn && name.Project == "" {
-			return nil
-		}
-		stored := b.storedFunction(name)
-		if stored == nil {
-			return nil
-		}
-		definition, temporary = reparse[*ast.CreateSQLFunction](name.Span, stored.Definition), nil
+	found, temporary := b.definition(name)
+	definition, isSQL := found.(*ast.CreateSQLFunction)
+	if !isSQL {
+		return nil
 	}
 	project := b.projectOf(name)
 	return &routine{"function " + project + "." + name.Name, project, definition.Parameters, definition.Body, temporary}
@@ -152,6 +164,9 @@ func (b *Binder) callBound(name ast.Name, args []plan.Expr) plan.Expr {
 			fail(name.Span, "%s is not a function", name.Name)
 		}
 		return v.function(name.Span, args)
+	}
+	if p := b.program(name); p != nil {
+		return b.callProgram(name.Span, p, args)
 	}
 	r := b.sqlFunction(name)
 	if r == nil {

@@ -16,7 +16,7 @@ const maxVariableChain = 1000
 // Script is what the statements of one script share: its variables and temporary functions.
 type Script struct {
 	variables map[string]*scriptVariable
-	functions map[string]*ast.CreateSQLFunction
+	functions map[string]ast.Statement
 	changes   map[string]tableChanges
 	current   ast.Statement
 	number    int  // of the statement being bound, from 1
@@ -25,7 +25,7 @@ type Script struct {
 
 // NewScript returns the state of a script that has not begun.
 func NewScript() *Script {
-	return &Script{variables: map[string]*scriptVariable{}, functions: map[string]*ast.CreateSQLFunction{}, changes: map[string]tableChanges{}}
+	return &Script{variables: map[string]*scriptVariable{}, functions: map[string]ast.Statement{}, changes: map[string]tableChanges{}}
 }
 
 // Clone returns a copy from which a run of statements can be tried again.

@@ -59,7 +59,7 @@ func (s *selection) clause(name string, aliases aliasRule) *scope {
 func (b *Binder) selectFrom(q *ast.Query, node plan.Node, sc *scope) plan.Node {
 	body := q.Body.(*ast.Select)
 	if body.Transform != nil {
-		fail(body.Transform.Span, "SELECT TRANSFORM is not supported")
+		return b.transform(q, node, sc)
 	}
 	s := newSelection(node, sc)
 	s.written = body.Items
@@ -102,8 +102,9 @@ func (b *Binder) selectFrom(q *ast.Query, node plan.Node, sc *scope) plan.Node {
 		node = b.lateFilter(s, node, body.Qualify.Pos(), qualify)
 	}
 	if s.generate != nil {
-		s.generate.Input, s.generate.Rows = node, b.overGroups(s, body.Items[0].Span, s.generate.Rows)
-		node = s.generate
+		s.generate.Rows = b.overGroups(s, body.Items[0].Span, s.generate.Rows)
+		sortsByInput := slices.ContainsFunc(order, func(term orderTerm) bool { return !plan.Uses(term.Expr).Within(plan.SetOf(plan.Assigned(s.items))) })
+		node = b.over(body.Items[0].Span, s.generate, node, sortsByInput)
 	}
 	return b.result(q, s, node, order, body.Distinct)
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/windrow-project/windrow/internal/sql/ast"
 	"github.com/windrow-project/windrow/internal/sql/diag"
-	"github.com/windrow-project/windrow/internal/sql/functions"
 	"github.com/windrow-project/windrow/internal/sql/plan"
 	"github.com/windrow-project/windrow/internal/sql/types"
 )
@@ -46,7 +45,7 @@ func (b *Binder) selectItem(s *selection, item ast.SelectItem, sc *scope) []fiel
 	case *ast.Star:
 		return b.star(e, sc)
 	case *ast.Call:
-		if f, ok := builtIn(e); ok && f.Kind == functions.Table {
+		if b.isTableFunction(e.Name) {
 			return b.selectRows(s, item, sc)
 		}
 	case *ast.Column:

@@ -43,6 +43,10 @@ func (b *Binder) statement(s ast.Statement) stmt.Statement {
 		return b.createView(s)
 	case *ast.CreateSQLFunction:
 		return b.createSQLFunction(s)
+	case *ast.CreateFunction:
+		return b.createFunction(s)
+	case *ast.AddResource:
+		return b.addResource(s)
 	case *ast.CreateProject:
 		return &stmt.CreateProject{Name: plainName(s.Name.Span, "project", s.Name.Name), Comment: s.Comment, IfNotExists: s.IfNotExists}
 	case *ast.Drop:
@@ -122,6 +126,9 @@ func (b *Binder) showTable(s *ast.ShowTable) stmt.Statement {
 func (b *Binder) describe(s *ast.Describe) stmt.Statement {
 	if s.What == "PROJECT" {
 		return &stmt.DescribeProject{Project: cmp.Or(s.Name.Name, b.project)}
+	}
+	if s.What == "RESOURCE" {
+		return &stmt.DescribeResource{Project: b.project, Name: s.Name.Name}
 	}
 	return &stmt.DescribeFunction{Project: b.projectOf(s.Name), Name: s.Name.Name}
 }

@@ -1,6 +1,9 @@
 package bind
 
 import (
+	"fmt"
+	"slices"
+
 	"github.com/windrow-project/windrow/internal/sql/ast"
 	"github.com/windrow-project/windrow/internal/sql/diag"
 )
@@ -13,18 +16,22 @@ func Unsupported(n ast.Node) *diag.Error {
 	case *ast.Unsupported:
 		what = n.What
 	case *ast.CreateFunction:
-		what = "a function written in Python or Java"
+		if language := foreignLanguage(n); language != "" {
+			what = "a function written in " + language
+		}
 	case *ast.AddResource:
-		what = "ADD " + n.Kind
+		if n.Kind == "JAR" {
+			what = "ADD JAR"
+		}
 	case *ast.Transform:
-		what = "SELECT TRANSFORM"
-	case *ast.Describe:
-		if n.What == "RESOURCE" {
-			what = "DESC RESOURCE"
+		for _, p := range slices.Concat(n.InputFormat, n.OutputFormat) {
+			if !isLineFormat(p) {
+				what = fmt.Sprintf("a TRANSFORM whose ROW FORMAT has %s %q", p.Key, p.Value)
+			}
 		}
 	case *ast.Drop:
-		if n.What == "RESOURCE" || n.What == "PROJECT" {
-			what = "DROP " + n.What
+		if n.What == "PROJECT" {
+			what = "DROP PROJECT"
 		}
 	case *ast.CreateTable:
 		switch {

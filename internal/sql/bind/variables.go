@@ -23,9 +23,9 @@ type variable struct {
 type locals struct {
 	outer     *locals // of a lambda
 	variables map[string]*variable
-	functions map[string]*ast.CreateSQLFunction // the script's, where they are in sight
-	script    bool                              // the script's variables are in sight
-	pending   int                               // how many of those are being bound
+	functions map[string]ast.Statement // the script's, where they are in sight
+	script    bool                     // the script's variables are in sight
+	pending   int                      // how many of those are being bound
 	// shapesOnly says that the plan will be thrown away, so the script's table variables need
 	// not be bound again.
 	shapesOnly bool

@@ -39,7 +39,7 @@ func (b *Binder) window(e *ast.Call, f *functions.Function, sc *scope) plan.Expr
 	if plan.Uses(shape).Meets(s.windowed) {
 		fail(e.Span, "%s reads the alias of a window function, which is not allowed in another", title(e))
 	}
-	column, added := s.calls.add(plan.Assignment{Column: b.ids.New(item.Call.Name, item.Call.Result), Expr: shape})
+	column, added := s.calls.add(plan.Assignment{Column: b.ids.New(plan.Title(item.Call.Name), item.Call.Result), Expr: shape})
 	if added {
 		item.Column = column
 		s.windows = append(s.windows, item)

@@ -41,6 +41,9 @@ func DuckDB(call *plan.Call, args []string, s *settings.Settings) string {
 }
 
 func (s *site) template() string {
+	if u, isUsers := parseUserCall(s.Name); isUsers {
+		return u.template(s)
+	}
 	if strings.HasPrefix(s.Name, "$") {
 		return splitTemplate(s)
 	}

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/windrow-project/windrow/internal/sql/plan"
+	"github.com/windrow-project/windrow/internal/sql/program"
 	"github.com/windrow-project/windrow/internal/sql/types"
 )
 
@@ -20,6 +21,9 @@ type Split struct {
 func SplitAggregate(call plan.AggCall) (Split, bool) {
 	if call.Distinct || call.OrderBy != nil {
 		return Split{}, false
+	}
+	if u, isUsers := parseUserCall(call.Name); isUsers {
+		return u.split(call), true
 	}
 	state := func(name string, result types.Type, args ...plan.Expr) plan.AggCall {
 		return plan.AggCall{Name: name, Args: args, Filter: call.Filter, Result: result}
@@ -56,7 +60,9 @@ func SplitAggregate(call plan.AggCall) (Split, bool) {
 // Merge returns the aggregate that puts together the values of a state.
 func Merge(state plan.AggCall, values plan.Expr) plan.AggCall {
 	merge := plan.AggCall{Name: state.Name, Args: []plan.Expr{values}, Result: state.Result}
-	switch {
+	switch u, isUsers := parseUserCall(state.Name); {
+	case isUsers:
+		merge.Name = u.at(program.Merge)
 	case state.Name == "count":
 		merge.Name = "sum"
 	case state.Name == "wm_concat":

@@ -3,6 +3,8 @@
 package optimize
 
 import (
+	"slices"
+
 	"github.com/windrow-project/windrow/internal/sql/functions"
 	"github.com/windrow-project/windrow/internal/sql/plan"
 )
@@ -10,7 +12,7 @@ import (
 // Rewrite returns an equivalent plan in which conditions stand as low as they can, those on
 // partition columns alone in Scan.Filter, and in which no node produces a column that is not used.
 func Rewrite(n plan.Node, ids *plan.IDs) plan.Node {
-	return Prune(pushFilters(inlineCTEs(n, ids), nil))
+	return Prune(expandStreams(pushFilters(inlineCTEs(n, ids), nil), ids))
 }
 
 // Stable reports whether an expression has one value for one row, so that it may be moved or repeated.
@@ -18,7 +20,7 @@ func Stable(e plan.Expr) bool {
 	for term := range plan.Terms(e) {
 		switch term := term.(type) {
 		case *plan.Call:
-			if f, known := functions.Lookup(term.Name); known && f.Volatile {
+			if functions.IsVolatile(term.Name) {
 				return false
 			}
 		case *plan.Subquery:
@@ -37,12 +39,26 @@ func StablePlan(n plan.Node) bool {
 			return false
 		}
 	}
+	if HasVolatileAggregate(n) {
+		return false
+	}
 	for _, input := range plan.Inputs(n) {
 		if !StablePlan(input) {
 			return false
 		}
 	}
 	return true
+}
+
+// HasVolatileAggregate reports whether the node itself calls a user's aggregate that is volatile.
+func HasVolatileAggregate(n plan.Node) bool {
+	switch n := n.(type) {
+	case *plan.Aggregate:
+		return slices.ContainsFunc(n.Items, func(item plan.AggItem) bool { return functions.IsVolatile(item.Call.Name) })
+	case *plan.Window:
+		return slices.ContainsFunc(n.Items, func(item plan.WindowItem) bool { return functions.IsVolatile(item.Call.Name) })
+	}
+	return false
 }
 
 // HasSubquery reports whether there is a subquery anywhere in e.

@@ -84,7 +84,7 @@ func FormatExpr(e Expr) string {
 		case isOperator && len(args) > 1:
 			return "(" + strings.Join(args, " "+e.Name+" ") + ")"
 		}
-		return e.Name + "(" + strings.Join(args, ", ") + ")"
+		return Title(e.Name) + "(" + strings.Join(args, ", ") + ")"
 	}
 	return "subquery"
 }
@@ -107,7 +107,7 @@ func FormatCall(c AggCall) string {
 	if c.Distinct {
 		args = "distinct " + args
 	}
-	return c.Name + "(" + args + ")" + clause(" where ", c.Filter)
+	return Title(c.Name) + "(" + args + ")" + clause(" where ", c.Filter)
 }
 
 func formatAssignment(a Assignment) string {
@@ -122,6 +122,12 @@ func formatKey(k SortKey) string {
 		return FormatExpr(k.Expr) + " desc"
 	}
 	return FormatExpr(k.Expr)
+}
+
+// Title is the part of a call's name that is for people. That of a user's function goes on after an @.
+func Title(name string) string {
+	title, _, _ := strings.Cut(name, "@")
+	return title
 }
 
 func columnName(c Column) string {

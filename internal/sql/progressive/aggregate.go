@@ -56,7 +56,7 @@ func (p *planner) aggregate(n *plan.Aggregate) plan.Node {
 		case hasStates:
 			fixed = append(fixed, item)
 		case !g.addByValue(item):
-			p.note(strings.ToUpper(item.Call.Name) + ", as it is used here, cannot be merged from parts")
+			p.note(strings.ToUpper(plan.Title(item.Call.Name)) + ", as it is used here, cannot be merged from parts")
 			return nil
 		}
 	}

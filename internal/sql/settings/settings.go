@@ -25,6 +25,7 @@ type Settings struct {
 	TrimDecimalZeros                                 bool
 	NewJSONPaths                                     bool
 	ScriptMode                                       bool
+	FunctionTimeout                                  int // seconds, for one batch of rows
 	MaxRecursion                                     int
 
 	Progressive Progressive
@@ -35,7 +36,7 @@ func Default(zone *time.Location) Settings {
 	return Settings{
 		Types2: true, Decimals2: true, TimeZone: zone,
 		AllowFullScan: true, AllowCartesian: true, GroupByPosition: true, OrderByPosition: true,
-		TrimDecimalZeros: true, NewJSONPaths: true, MaxRecursion: 10,
+		TrimDecimalZeros: true, NewJSONPaths: true, MaxRecursion: 10, FunctionTimeout: 1800,
 		Progressive: Progressive{Parallelism: 15, CacheBytes: 100 << 30},
 	}
 }
@@ -84,6 +85,8 @@ func (s *Settings) flags() map[string]setter {
 		"odps.sql.decimal.tostring.trimzero": boolean(&s.TrimDecimalZeros),
 		"odps.sql.udf.getjsonobj.new":        boolean(&s.NewJSONPaths),
 		"odps.sql.rcte.max.iterate.num":      number(&s.MaxRecursion, 1, 100),
+		"odps.sql.udf.timeout":               number(&s.FunctionTimeout, 1, 86400),
+		"odps.function.timeout":              number(&s.FunctionTimeout, 1, 86400),
 		"odps.sql.submit.mode": func(value string) string {
 			s.ScriptMode = strings.EqualFold(value, "script")
 			return ""

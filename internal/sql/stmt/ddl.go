@@ -77,8 +77,22 @@ type CreateProject struct {
 	IfNotExists   bool
 }
 
+// AddResource stores the file at Path, or names a table.
+type AddResource struct {
+	Resource *schema.Resource
+	Path     string
+	Replace  bool
+}
+
+// DropResource drops a resource.
+type DropResource struct {
+	Project, Name string
+	IfExists      bool
+}
+
 // CreateFunction stores a user's function.
 type CreateFunction struct {
+	Resources []string // which should exist
 	Function  *schema.Function
 	OrReplace bool
 }
@@ -101,5 +115,7 @@ func (*Touch) statement()           {}
 func (*EnableLifecycle) statement() {}
 func (*Restore) statement()         {}
 func (*CreateProject) statement()   {}
+func (*AddResource) statement()     {}
+func (*DropResource) statement()    {}
 func (*CreateFunction) statement()  {}
 func (*DropFunction) statement()    {}

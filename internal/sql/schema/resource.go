@@ -1,0 +1,32 @@
+package schema
+
+import "time"
+
+// ResourceKind is the word after ADD.
+type ResourceKind string
+
+// The kinds of resource.
+const (
+	PythonResource  ResourceKind = "PY"
+	FileResource    ResourceKind = "FILE"
+	ArchiveResource ResourceKind = "ARCHIVE"
+	TableResource   ResourceKind = "TABLE"
+)
+
+// Resource is a file or a table that functions and commands may read.
+type Resource struct {
+	Project  string       `json:"-"`
+	Name     string       `json:"name"` // as it was given; it is looked up in any letter case
+	Kind     ResourceKind `json:"kind"`
+	Comment  string       `json:"comment,omitempty"`
+	Modified time.Time    `json:"modified"`
+
+	Hash   string `json:"-"`                // the SHA-256 of a file's contents
+	Format string `json:"format,omitempty"` // of an archive, such as .tar.gz
+	Bytes  int64  `json:"bytes,omitempty"`
+
+	// A table is read as it is when a statement runs.
+	TableProject string   `json:"table_project,omitempty"`
+	Table        string   `json:"table,omitempty"`
+	Partition    []string `json:"partition,omitempty"` // or nil for all
+}

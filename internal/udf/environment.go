@@ -1,0 +1,223 @@
+package udf
+
+import (
+	"bufio"
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/windrow-project/windrow/internal/engine/duck"
+	"github.com/windrow-project/windrow/internal/mapreduce/spec"
+	"github.com/windrow-project/windrow/internal/mapreduce/streaming"
+	"github.com/windrow-project/windrow/internal/sql/program"
+	"github.com/windrow-project/windrow/internal/sql/schema"
+	"github.com/windrow-project/windrow/internal/sql/value"
+)
+
+//go:embed python/*.py python/odps/*.py
+var pythonRuntime embed.FS
+
+// keepIdle is how long workers wait for another query.
+const keepIdle = time.Minute
+
+// An environment is a folder of resources, and the workers that have loaded code from it. The folder
+// holds python, which is the runtime; work, as in MaxCompute; and tables.
+type environment struct {
+	building sync.Mutex
+	dir      string // empty until it is built
+
+	// The host's lock guards these.
+	idle     []*worker
+	sessions int
+	expiry   *time.Timer
+}
+
+// A lease is a session's hold on an environment. The workers that it has used stay with it to the
+// end, so that what they print goes to one log.
+type lease struct {
+	*environment
+	free []*worker // guarded by the host's lock
+}
+
+func (s *session) lease(p *program.Program) (*lease, error) {
+	key := s.project + " " + p.Environment()
+	if held := s.leases[key]; held != nil {
+		return held, nil
+	}
+	held := &lease{environment: s.enter(key)}
+	s.leases[key] = held
+	s.cleanups = append(s.cleanups, func() { s.leave(key, held) })
+
+	held.building.Lock()
+	defer held.building.Unlock()
+	if held.dir != "" {
+		return held, nil
+	}
+	dir, err := s.layOut(p)
+	if err == nil {
+		if err = os.CopyFS(dir, pythonRuntime); err != nil {
+			return nil, errors.Join(err, os.RemoveAll(dir))
+		}
+		held.dir = dir
+	}
+	return held, err
+}
+
+func (h *Host) enter(key string) *environment {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.environments == nil {
+		h.environments = map[string]*environment{}
+	}
+	if h.environments[key] == nil {
+		h.environments[key] = &environment{}
+	}
+	e := h.environments[key]
+	if e.sessions++; e.expiry != nil {
+		e.expiry.Stop()
+	}
+	return e
+}
+
+func (h *Host) leave(key string, held *lease) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	e := held.environment
+	e.idle = append(e.idle, held.free...)
+	if e.sessions--; e.sessions > 0 {
+		return
+	}
+	e.expiry = time.AfterFunc(keepIdle, func() {
+		h.mu.Lock()
+		unused := e.sessions == 0 && h.environments[key] == e
+		if unused {
+			delete(h.environments, key)
+		}
+		h.mu.Unlock()
+		if unused {
+			e.remove()
+		}
+	})
+}
+
+func (e *environment) remove() {
+	var stopping sync.WaitGroup
+	for _, w := range e.idle {
+		stopping.Go(w.stop)
+	}
+	stopping.Wait()
+	_ = os.RemoveAll(e.dir) // or else it goes with the rest of the scratch folder
+}
+
+// Close ends the workers. No query may be running.
+func (h *Host) Close() {
+	h.mu.Lock()
+	environments := h.environments
+	h.environments = nil
+	h.mu.Unlock()
+	for _, e := range environments {
+		e.remove()
+	}
+}
+
+// layOut makes a new folder with a program's own copy of its resources.
+func (s *session) layOut(p *program.Program) (dir string, err error) {
+	scratch, err := s.Scratch()
+	if err == nil {
+		dir, err = os.MkdirTemp(scratch, "program")
+	}
+	if err != nil {
+		return "", err
+	}
+	for _, folder := range []string{"work", "tables", "archives"} {
+		err = errors.Join(err, os.Mkdir(filepath.Join(dir, folder), 0o700))
+	}
+	for i := 0; err == nil && i < len(p.Files); i++ {
+		if err = s.place(p.Files[i], p.Zone, dir); err != nil {
+			err = fmt.Errorf("give the resource %s to %s: %w", p.Files[i].Name, title(p), err)
+		}
+	}
+	if err != nil {
+		return "", errors.Join(err, os.RemoveAll(dir))
+	}
+	return dir, nil
+}
+
+func (s *session) place(f program.File, zone, dir string) error {
+	work := filepath.Join(dir, "work")
+	copyContents := func(to io.Writer) error {
+		if f.Source != "" {
+			_, err := io.Copy(to, strings.NewReader(f.Source))
+			return err
+		}
+		from, err := s.OpenResource(f.Hash)
+		if err != nil {
+			return err
+		}
+		defer from.Close()
+		_, err = io.Copy(to, from)
+		return err
+	}
+	switch f.Kind {
+	case schema.TableResource:
+		return create(filepath.Join(dir, "tables"), f.Name, func(to io.Writer) error { return s.dumpTable(f.Rows, zone, to) })
+	case schema.ArchiveResource:
+		archives := filepath.Join(dir, "archives")
+		packed := "packed" + f.Format
+		defer os.Remove(filepath.Join(archives, packed))
+		if err := create(archives, packed, copyContents); err != nil {
+			return err
+		}
+		return streaming.Ship([]spec.File{{Path: packed, Name: f.Name, Unpack: true}}, archives, work)
+	}
+	return create(work, f.Name, copyContents)
+}
+
+func create(dir, name string, write func(io.Writer) error) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o700)
+	if err != nil {
+		return err
+	}
+	buffered := bufio.NewWriterSize(file, 64<<10)
+	return errors.Join(write(buffered), buffered.Flush(), file.Close())
+}
+
+// dumpTable writes the type of a table's rows, and then lists of them, each marshalled twice so that
+// Python reads it in one piece.
+func (s *session) dumpTable(table *program.Rows, zoneName string, to io.Writer) error {
+	zone, err := time.LoadLocation(zoneName)
+	if err != nil {
+		return err
+	}
+	rows, err := s.Engine.Query(s.ctx, duck.Query{Project: s.project, SQL: table.SQL, Reach: table.Reach})
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	out := appendType(nil, table.Columns)
+	var page []byte
+	for more := true; more && err == nil; out = out[:0] {
+		count := 0
+		for page = appendHeader(page[:0], tagList, 0); len(page) < pageBytes; count++ {
+			if more = rows.Next(); !more {
+				break
+			}
+			page = appendValue(page, value.Struct(rows.Values()), table.Columns, zone)
+		}
+		appendHeader(page[:0], tagList, count)
+		out = append(appendHeader(out, tagBytes, len(page)), page...)
+		_, err = to.Write(out)
+	}
+	return errors.Join(err, rows.Err())
+}
