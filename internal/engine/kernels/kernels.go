@@ -66,7 +66,7 @@ var scalars = sync.OnceValue(func() map[string]kernel {
 func Register(conn duckdb.Connection, name string) error {
 	k, v, ok := find(name)
 	if !ok {
-		return nil
+		return registerBitmapAggregate(conn, name)
 	}
 	function := duckdb.CreateScalarFunction()
 	defer duckdb.DestroyScalarFunction(&function)

@@ -58,8 +58,6 @@ func readElements(b *batch, v duckdb.Vector, into []elements) {
 	c := &child{data: duckdb.VectorGetData(vector), valid: validity(vector, int(duckdb.ListVectorGetSize(v)))}
 	switch t := typeID(vector); t {
 	case duckdb.TypeVarchar, duckdb.TypeBlob:
-	case duckdb.TypeSmallInt:
-		c.width = 2
 	case duckdb.TypeInteger:
 		c.width = 4
 	case duckdb.TypeBigInt, duckdb.TypeDouble:

@@ -109,6 +109,9 @@ func Narrow(state plan.AggCall) types.Type {
 	return state.Result
 }
 
+// Recode converts a value to a type that spells it the same, such as the text of a whole number to an integer.
+func Recode(value plan.Expr, to types.Type) plan.Expr { return internal("$recode", to, value) }
+
 // When is value where the condition holds, and NULL elsewhere. A nil condition always holds.
 func When(condition, value plan.Expr) plan.Expr {
 	if condition == nil {

@@ -37,6 +37,7 @@ var splitTemplates = map[string]string{
 	"$positive":     "($1 > 0)",
 	"$between":      "($1 BETWEEN $2 AND $3)",
 	"$times":        "CAST($1 * $2 AS $T)",
+	"$recode":       "CAST($1 AS $T)",
 	"$flatten":      "flatten(list{$1})",
 	"$bucket":       "CAST(hash($*) >> 58 AS TINYINT)",
 	"$array_if_any": "CASE WHEN $1 IS NOT NULL THEN [$*] END",
@@ -49,8 +50,8 @@ var splitTemplates = map[string]string{
 	"$winner":       "struct_extract($1, 'value')",
 
 	"$bitmap_range": "(CAST($1 AS BIGINT) >> 16)",
-	"$bitmap":       "windrow_bitmap(list{CAST((CAST($1 AS BIGINT) & 65535) - 32768 AS SMALLINT)})",
-	"$merge bitmap": "windrow_bitmap_union(list{$1})",
+	"$bitmap":       "windrow_bitmap{CAST($1 AS BIGINT)}",
+	"$merge bitmap": "windrow_bitmap_union{$1}",
 	"$bitmap_total": "CAST(coalesce(sum{windrow_bitmap_count($1)}, 0) AS BIGINT)",
 
 	"$histogram":            "map_from_entries(list_sort(list{struct_pack(key := $1, value := $2)}))",

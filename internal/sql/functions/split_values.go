@@ -33,7 +33,7 @@ func OverValues(call plan.AggCall) (arg int, over func(value plan.Expr) plan.Agg
 }
 
 // A set of integers is kept as bitmaps, one for each range of 65,536 that has any. The engine groups
-// by range, so sparse ids cost no more than they would listed, and memory stays the engine's.
+// by range, so sparse ids cost no more than they would listed.
 
 // BitmapRange is the number of the range that an integer is in.
 func BitmapRange(x plan.Expr) plan.Expr { return internal("$bitmap_range", types.Bigint, x) }

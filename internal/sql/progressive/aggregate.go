@@ -124,7 +124,7 @@ func (g *grouping) addStates(items []plan.AggItem, twoRounds bool) {
 		r = g.newRelation()
 	}
 	for _, item := range items {
-		split, _ := functions.SplitAggregate(item.Call)
+		split := g.split(item.Call)
 		g.results[item.Column.ID] = split.Final(each(split.States, func(state plan.AggCall) plan.Expr {
 			if twoRounds {
 				return g.again(functions.Merge(state, g.state(r, state)))
@@ -132,6 +132,26 @@ func (g *grouping) addStates(items []plan.AggItem, twoRounds bool) {
 			return g.state(r, state)
 		}))
 	}
+}
+
+// split keeps the first or last day seen as a number, which is much cheaper than text to compare and store.
+func (g *grouping) split(call plan.AggCall) functions.Split {
+	split, _ := functions.SplitAggregate(call)
+	if call.Name != "min" && call.Name != "max" || !call.Result.Is(types.KindString) ||
+		slices.ContainsFunc(g.flows, func(f *flow) bool { return !f.isNumericDay(f.inline(call.Args[0])) }) {
+		return split
+	}
+	call.Args, call.Result = []plan.Expr{functions.Recode(call.Args[0], types.Int)}, types.Int
+	return functions.Split{States: []plan.AggCall{call}, Final: func(days []plan.Expr) plan.Expr { return functions.Recode(days[0], types.String) }}
+}
+
+// isNumericDay reports whether e is a partition column whose every value in the window is yyyymmdd.
+func (f *flow) isNumericDay(e plan.Expr) bool {
+	ref, is := e.(*plan.Ref)
+	if !is || !f.onTimeAlone(ref) || len(f.window.Scans) > 1 {
+		return false
+	}
+	return slices.Contains(f.window.calendar, timeColumn{index: f.times[ref.Column.ID], layout: "20060102", grain: day})
 }
 
 // firstRound merges a relation's states by the node's keys, and its value if it has one.

@@ -30,7 +30,7 @@ type timeColumn struct {
 }
 
 // A calendar reads partition values as wall-clock times. It is empty for a table that has no such columns.
-// It guides roll-ups and messages, and never decides which partitions are read.
+// Every partition of the window fits it. It never decides which partitions are read.
 type calendar []timeColumn
 
 var dateLayouts = []timeColumn{
@@ -121,10 +121,6 @@ func dateIn(text string) (time.Time, bool) {
 }
 
 func (c calendar) grain() grain { return c[len(c)-1].grain }
-
-func (c calendar) has(index int) bool {
-	return slices.ContainsFunc(c, func(column timeColumn) bool { return column.index == index })
-}
 
 // within returns the leading columns for which keep holds.
 func (c calendar) within(keep func(timeColumn) bool) calendar {

@@ -111,7 +111,11 @@ func (f *Fragment) stored(n plan.Node, clustered bool) plan.Node {
 	if !clustered {
 		return n
 	}
-	return &plan.Sort{Input: n, Keys: []plan.SortKey{{Expr: f.bucket.Ref()}}}
+	order := []plan.SortKey{{Expr: f.bucket.Ref()}}
+	if f.keys[0].Type.IsInteger() { // cheap to sort, and then smaller stored as differences
+		order = append(order, plan.SortKey{Expr: f.keys[0].Ref()})
+	}
+	return &plan.Sort{Input: n, Keys: order}
 }
 
 // read gives the supply's rows to consume, with a column for each condition. Where there are many, it

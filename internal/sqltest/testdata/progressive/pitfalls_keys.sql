@@ -42,7 +42,7 @@ NULL
 SET odps.function.strictmode=true;
 SELECT SUM(CAST(k AS BIGINT)) FROM t WHERE k = 'a';
 ----
-error: ODPS-0123091:Illegal type cast - 'a' cannot be cast to an integer of that size
+error: ODPS-0123091:Illegal type cast - 'a' cannot be cast to BIGINT
 
 SELECT SUM(SIZE(MAP_FROM_ARRAYS(a, a))) FROM t;
 ----

@@ -114,4 +114,40 @@ SET odps.function.strictmode=true;
 SELECT SUM(CAST(n AS BIGINT)) FROM texts t JOIN known d ON t.k = d.k AND d.ds = MAX_PT('known');
 ----
 3
-note: Partitions: 0 reused, 2 computed. Plain plan: the split plan failed where the plain one does not (ODPS-0123091:Illegal type cast - 'bad' cannot be cast to an integer of that size)
+note: Partitions: 0 reused, 2 computed. Plain plan: the split plan failed where the plain one does not (ODPS-0123091:Illegal type cast - 'bad' cannot be cast to BIGINT)
+
+-- Bitmaps of every density, in several ranges, over enough rows for the engine to use its threads.
+CREATE TABLE ids (g BIGINT, id BIGINT) PARTITIONED BY (ds STRING);
+INSERT INTO ids PARTITION (ds) SELECT g, (n * 7919 + d * g) % g - 70000, CAST(20250101 + d AS STRING)
+FROM (SELECT EXPLODE(SEQUENCE(1, 20000)) AS n) numbers, VALUES (3), (5), (200), (257), (4095), (4096), (4097), (150000) moduli(g), VALUES (0), (1) days(d);
+
+-- @progressive computed=2 reused=0
+SELECT g, COUNT(DISTINCT id), COUNT(DISTINCT IF(ds = '20250102', id * 100000, NULL)), MAX(ds) FROM ids GROUP BY g;
+----
+150000 | 20000 | 20000 | 20250102
+200 | 200 | 200 | 20250102
+257 | 257 | 257 | 20250102
+3 | 3 | 3 | 20250102
+4095 | 4095 | 4095 | 20250102
+4096 | 4096 | 4096 | 20250102
+4097 | 4097 | 4097 | 20250102
+5 | 5 | 5 | 20250102
+
+-- So many groups that the merge takes them a range of buckets at a time.
+INSERT OVERWRITE TABLE ids PARTITION (ds) SELECT a * 1000 + b + d, b, CAST(20250101 + d AS STRING)
+FROM (SELECT EXPLODE(SEQUENCE(0, 139)) AS a) x, (SELECT EXPLODE(SEQUENCE(0, 999)) AS b) y, VALUES (0), (1) days(d);
+
+-- @progressive computed=2 reused=0
+SELECT COUNT(*), SUM(n), SUM(total) FROM (SELECT g, COUNT(*) AS n, SUM(id) AS total FROM ids GROUP BY g) totals;
+----
+140001 | 280000 | 139860000
+
+-- @progressive computed=2 reused=0
+SELECT COUNT(*), SUM(id) FROM (SELECT id, ROW_NUMBER() OVER (PARTITION BY g ORDER BY ds DESC) AS n FROM ids) ranked WHERE n = 1;
+----
+140001 | 69930000
+
+-- @progressive computed=2 reused=0
+SELECT COUNT(DISTINCT CAST(g AS STRING)), MEDIAN(g) FROM ids;
+----
+140001 | 70000.0
