@@ -113,12 +113,16 @@ type extent struct {
 	progressive.Extent
 }
 
-func (p *Plan) extentOf(ctx context.Context, l *progressive.Layout) (progressive.Extent, error) {
-	scan := l.Scans[0]
-	key := scan.Table.FullName()
-	if scan.Filter != nil {
-		key += " " + plan.FormatExpr(scan.Filter)
+func extentKey(w *progressive.Window) string {
+	scan := w.Scans[0]
+	if scan.Filter == nil {
+		return scan.Table.FullName()
 	}
+	return scan.Table.FullName() + " " + plan.FormatExpr(scan.Filter)
+}
+
+func (p *Plan) extentOf(ctx context.Context, l *progressive.Layout) (progressive.Extent, error) {
+	scan, key := l.Scans[0], extentKey(l.Window)
 	if known, is := p.extents[key]; is {
 		return known.Extent, nil
 	}

@@ -110,25 +110,9 @@ func (p *Plan) WhyPlain() string {
 }
 
 func (w *window) explain() string {
-	earlier := map[string]bool{}
-	for _, piece := range w.series.pieces {
-		earlier[piece.First] = earlier[piece.First] || !piece.fresh
-	}
 	var out strings.Builder
-	for _, s := range w.merged {
-		verb, why := "reuse", "unchanged"
-		switch piece := w.piece(s); {
-		case !piece.fresh && piece.RolledUp:
-			why = "unchanged, rolled up"
-		case !piece.fresh:
-		case w.series.lost[piece.First]:
-			verb, why = "compute", "its intermediate is missing or damaged"
-		case earlier[piece.First]:
-			verb, why = "compute", "changed since it was kept"
-		default:
-			verb, why = "compute", "not kept yet"
-		}
-		fmt.Fprintf(&out, "%-7s %s: %s\n", verb, w.Name(w.Of(s)), why)
+	for _, cell := range w.fates() {
+		fmt.Fprintf(&out, "%-8s %s: %s\n", cell.State, cell.Partition, cell.Reason)
 	}
 	return out.String()
 }

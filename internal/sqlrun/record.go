@@ -3,6 +3,7 @@ package sqlrun
 import (
 	"maps"
 
+	"github.com/windrow-project/windrow/internal/incremental"
 	"github.com/windrow-project/windrow/internal/sql/schema"
 	"github.com/windrow-project/windrow/internal/warehouse"
 )
@@ -17,6 +18,8 @@ type Record struct {
 	ProjectSettings map[string]string `json:"project_settings,omitempty"`
 	Read            []Version         `json:"read,omitempty"`
 	Written         []Version         `json:"written,omitempty"`
+	// Windows says, with progressive computation on, which partitions were reused and why not.
+	Windows []incremental.Strip `json:"windows,omitempty"`
 
 	read map[Version]bool
 }

@@ -142,6 +142,7 @@ func (t *transaction) conclude(ctx context.Context, p *incremental.Plan) {
 	if !p.Reuses() && p.Reason == "" {
 		return // it reads no window
 	}
+	t.record.Windows = append(t.record.Windows, p.Strips()...)
 	tally := p.Tally()
 	t.run.IncrCounter("Progressive", "partitions_computed", int64(tally.Computed))
 	t.run.IncrCounter("Progressive", "partitions_reused", int64(tally.Reused))

@@ -1,9 +1,11 @@
 package sqltest
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -63,6 +65,25 @@ func TestDamagedIntermediateAloneIsRebuilt(t *testing.T) {
 	}
 	for day, want := range map[string]string{"d1": "1", "d2": "10", "d3": "100"} {
 		h.expect(t, fmt.Sprintf("SELECT SUM(v) FROM sales WHERE ds BETWEEN '%s' AND '%[1]s'", day), want, "computed=0 reused=1")
+	}
+}
+
+func TestRecordHasTheWindow(t *testing.T) {
+	t.Parallel()
+	h := newHome(t)
+	const query = "SELECT SUM(v) FROM t WHERE ds BETWEEN '20250101' AND '20250103'"
+	h.ask(t, "CREATE TABLE t (v BIGINT) PARTITIONED BY (ds STRING); INSERT INTO t PARTITION (ds) VALUES (1, '20250101'); "+query)
+	o := h.run(t, withProgressive(windrow.SQLJob{Text: "INSERT INTO t PARTITION (ds) VALUES (1, '20250103'); " + query}))
+	text, err := h.client.Record(t.Context(), o.status.ID)
+	must(t, err)
+	var record windrow.SQLRecord
+	must(t, json.Unmarshal(text, &record))
+	var got []string
+	for _, cell := range record.Windows[0].Cells {
+		got = append(got, cell.Partition+" "+cell.State)
+	}
+	if want := []string{"ds=20250101 reused", "ds=20250102 missing", "ds=20250103 computed"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
@@ -177,7 +198,7 @@ func TestKeptStaysBounded(t *testing.T) {
 		if rows, counted := h.ask(t, query); rows != "100" || night > 0 && counted != "computed=3 reused=97" {
 			t.Fatalf("night %d: %s, %s", night, rows, counted)
 		}
-		if explained, _ := h.ask(t, "EXPLAIN "+query); strings.Count(explained, "reuse ") > 16 {
+		if explained, _ := h.ask(t, "EXPLAIN "+query); !strings.Contains(explained, "rolled up") || strings.Count(explained, "reused ") > 16 {
 			t.Fatalf("night %d merges too many pieces:\n%s", night, explained)
 		}
 	}

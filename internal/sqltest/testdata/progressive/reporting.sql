@@ -31,11 +31,11 @@ Kept for each partition of default.t:
     Aggregate count(), sum(v)
       Scan default.t (v)
 Partitions:
-  reuse   ds=20250102: unchanged
-  compute ds=20250103: changed since it was kept
-  reuse   ds=20250105: unchanged
-  reuse   ds=20250106: unchanged
-  compute ds=20250107: not kept yet
+  reused   ds=20250102: unchanged
+  computed ds=20250103: changed since it was kept
+  reused   ds=20250105: unchanged
+  reused   ds=20250106: unchanged
+  computed ds=20250107: not kept yet
 Merge:
   Project sum as _c0
     Project sum(v) as sum
