@@ -5,7 +5,10 @@ import (
 	"github.com/windrow-project/windrow/internal/access"
 )
 
-type client = windrow.Client
+type (
+	client    = windrow.Client
+	scheduler = windrow.Scheduler
+)
 
 const (
 	reader = access.Reader
@@ -35,6 +38,23 @@ func projectRoutes() []*route {
 		expose("POST /instances/{id}/kill", reader, client.Kill, "id", "Cancel an instance; a reader may cancel only its own"),
 		expose("POST /instances/{id}/rerun", reader, client.Rerun, "id options", "Submit an instance's request again"),
 		expose("POST /instances/{id}/share", reader, client.Share, "id hours", "Make a link that shows the instance to anyone"),
+
+		expose("POST /jobs", writer, scheduler.PutJob, "definition", "Register a workflow, or replace the one of its name"),
+		expose("GET /jobs", reader, scheduler.Jobs, "", "List the registered jobs"),
+		expose("GET /jobs/{name}", reader, scheduler.Job, "name", "Get a job with its files"),
+		expose("POST /jobs/{name}/pause", writer, scheduler.PauseJob, "name paused", "Pause or resume a job's schedule"),
+		expose("DELETE /jobs/{name}", writer, scheduler.DeleteJob, "name", "Unregister a job"),
+		expose("POST /firings", reader, scheduler.Firings, "schedule count", "List when a schedule would next fire"),
+		expose("POST /runs", writer, scheduler.StartRun, "request", "Run a workflow once"),
+		expose("POST /backfills", writer, scheduler.Backfill, "request", "Run a workflow for each of a set of periods"),
+		expose("GET /runs", reader, scheduler.Runs, "filter", "List runs, newest first; for the next page, pass the last id as before"),
+		expose("GET /runs/{id}", reader, scheduler.Run, "id", "Get a run as it stands"),
+		expose("GET /runs/{id}/wait", reader, scheduler.WaitRun, "id", "Get a run once it has ended").waiting(),
+		expose("POST /runs/{id}/cancel", writer, scheduler.CancelRun, "id", "Cancel a run, or a whole backfill"),
+		expose("POST /runs/{id}/retry", writer, scheduler.RetryRun, "id", "Take a run up again from the steps that did not succeed"),
+		expose("PUT /secrets/{name}", runner, scheduler.PutSecret, "name value", "Store a secret"),
+		expose("GET /secrets", reader, scheduler.Secrets, "", "List the names of the secrets"),
+		expose("DELETE /secrets/{name}", runner, scheduler.DeleteSecret, "name", "Remove a secret"),
 
 		expose("POST /keys", admin, client.CreateKey, "request", "Make a key to the project"),
 		expose("GET /keys", admin, client.Keys, "", "List the keys of every project"),
