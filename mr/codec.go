@@ -18,6 +18,7 @@ type values[V any] struct {
 	cloneStrings bool // whether a decoded value must not point into its source
 	scratch      V
 	encoded      []byte
+	word         [binary.MaxVarintLen64]byte
 }
 
 func newValues[V any]() *values[V] {
@@ -28,8 +29,7 @@ func newValues[V any]() *values[V] {
 // encode returns a string that the next call overwrites.
 func (v *values[V]) encode(value V) string {
 	if v.isWord { // counts are the commonest values by far
-		v.encoded = binary.AppendVarint(v.encoded[:0], *(*int64)(unsafe.Pointer(&value)))
-		return view(v.encoded)
+		return view(v.word[:binary.PutVarint(v.word[:], *(*int64)(unsafe.Pointer(&value)))])
 	}
 	v.scratch = value
 	v.encoded = v.append(v.encoded[:0], unsafe.Pointer(&v.scratch))

@@ -3,6 +3,7 @@ package mr
 import (
 	"fmt"
 	"iter"
+	"math/bits"
 	"strings"
 	"unsafe"
 
@@ -125,24 +126,35 @@ func (j *Job[V]) fold() shuffle.Fold {
 		return nil
 	}
 	return func(encoded string, count int64, next string) string {
-		value := values.decode(encoded)
-		merged := value
-		for range count - 1 {
-			merged = j.Combine(merged, value)
-		}
-		return values.encode(j.Combine(merged, values.decode(next)))
+		return values.encode(j.Combine(j.combineRepeats(values, encoded, count), values.decode(next)))
 	}
 }
 
 // combine merges each key's values into one.
 func (j *Job[V]) combine(in shuffle.Source, values *values[V], emit func(key string, value V)) {
 	for r := in.Next(); r != nil; {
-		key, merged, taken := r.Key, values.decode(r.Value), int64(1)
-		for ; r != nil && r.Key == key; r, taken = in.Next(), 0 {
-			for value := range values.repeat(r.Value, r.Count-taken) {
-				merged = j.Combine(merged, value)
-			}
+		key, merged := r.Key, j.combineRepeats(values, r.Value, r.Count)
+		for r = in.Next(); r != nil && r.Key == key; r = in.Next() {
+			merged = j.Combine(merged, j.combineRepeats(values, r.Value, r.Count))
 		}
 		emit(key, merged)
 	}
+}
+
+// combineRepeats merges count copies of a value. Combine is associative, so that can go by
+// doubling, unless it could change an argument in place.
+func (j *Job[V]) combineRepeats(values *values[V], encoded string, count int64) V {
+	merged := values.decode(encoded)
+	if values.hasSlices {
+		for value := range values.repeat(encoded, count-1) {
+			merged = j.Combine(merged, value)
+		}
+		return merged
+	}
+	for one, bit := merged, bits.Len64(uint64(count))-2; bit >= 0; bit-- {
+		if merged = j.Combine(merged, merged); count>>bit&1 == 1 {
+			merged = j.Combine(merged, one)
+		}
+	}
+	return merged
 }

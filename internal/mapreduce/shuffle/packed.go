@@ -72,15 +72,15 @@ func load64(s string) uint64 { return binary.LittleEndian.Uint64(bytesOf(s)) }
 func loadShort(s string) uint64 {
 	p, n := unsafe.Pointer(unsafe.StringData(s)), uint(len(s))
 	if n >= 4 {
-		return uint64(*(*uint32)(p)) | uint64(*(*uint32)(unsafe.Add(p, n-4)))<<((n-4)*8&63)
+		return uint64(*(*uint32)(p)) | uint64(*(*uint32)(unsafe.Add(p, n-4)))<<((n*8-32)&63)
 	}
 	if n >= 2 {
-		return uint64(*(*uint16)(p)) | uint64(s[n-1])<<((n-1)*8&63)
+		return uint64(*(*uint16)(p)) | uint64(s[n-1])<<(n*8-8)
 	}
-	if n == 1 {
-		return uint64(s[0])
+	if n == 0 {
+		return 0
 	}
-	return 0
+	return uint64(*(*byte)(p))
 }
 
 func bytesOf(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
