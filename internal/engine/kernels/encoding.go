@@ -31,6 +31,7 @@ func encodingKernels() map[string]kernel {
 
 		// Hive's hashes, which scripts store as row ids.
 		"hash_bytes":  fn1(hashBytes),
+		"hash_text":   fn1(func(b *batch, s string) int64 { return hashBytes(b, bytesOf(s)) }),
 		"hash_bigint": fn1(func(_ *batch, n int64) int64 { return fold(uint64(n)) }),
 		"hash_double": fn1(func(_ *batch, x float64) int64 { return fold(math.Float64bits(x + 0)) }),
 		"hash_float":  fn1(func(_ *batch, x float32) int64 { return int64(int32(math.Float32bits(x + 0))) }),
@@ -53,6 +54,9 @@ func hashAll(_ *batch, hashes elements, multiplier int64) int64 {
 
 func hashBytes(_ *batch, data blob) int64 {
 	var hash int32
+	for ; len(data) >= 4; data = data[4:] { // four at a time, so that they do not wait on each other
+		hash = 31*31*31*31*hash + 31*31*31*int32(int8(data[0])) + 31*31*int32(int8(data[1])) + 31*int32(int8(data[2])) + int32(int8(data[3]))
+	}
 	for _, c := range data {
 		hash = 31*hash + int32(int8(c))
 	}

@@ -19,7 +19,7 @@ func jsonKernels() map[string]kernel {
 				b.bad(diag.InvalidArguments, s, "is not JSON")
 				return ""
 			}
-			return b.keep(appendCompact(b.buffer(), s))
+			return b.compact(s)
 		}),
 	}
 }
@@ -105,9 +105,18 @@ func (b *batch) jsonText(raw string) string {
 	case raw[0] == '"':
 		return unquote(raw)
 	case raw[0] == '{' || raw[0] == '[':
-		return b.keep(appendCompact(b.buffer(), raw))
+		return b.compact(raw)
 	}
 	return raw
+}
+
+func (b *batch) compact(valid string) string {
+	for _, space := range []byte{' ', '\n', '\t', '\r'} {
+		if strings.IndexByte(valid, space) >= 0 {
+			return b.keep(appendCompact(b.buffer(), valid))
+		}
+	}
+	return valid
 }
 
 // jsonTuple reads several members in one pass. A key that names no member may be a path.
@@ -121,7 +130,7 @@ func jsonTuple(b *batch, document string, keys elements) []string {
 	for i := range list {
 		k, raw := keys.key(i), ""
 		for m := 0; m < len(members.found) && raw == "" && k.valid; m += 2 {
-			if unquote(members.found[m]) == k.bytes {
+			if spells(members.found[m], k.bytes) {
 				raw = members.found[m+1]
 			}
 		}

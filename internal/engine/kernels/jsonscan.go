@@ -75,7 +75,7 @@ func (j *jsonScan) container(start int, path jsonPath, depth int) int {
 			if wanted && path[0].index == every {
 				j.found = append(j.found, name)
 			}
-			wanted = wanted && (path[0].index == every || len(name) >= len(path[0].key)+2 && unquote(name) == path[0].key)
+			wanted = wanted && (path[0].index == every || spells(name, path[0].key))
 		} else {
 			wanted = wanted && (path[0].index == index || path[0].index == every)
 		}
@@ -149,6 +149,9 @@ func skipNumber(s string, i int) int {
 	}
 	return len(s) - len(rest)
 }
+
+// spells reports whether a valid JSON string stands for text. Escapes can only make it longer.
+func spells(quoted, text string) bool { return len(quoted) >= len(text)+2 && unquote(quoted) == text }
 
 // unquote returns the text of a valid JSON string.
 func unquote(quoted string) string {

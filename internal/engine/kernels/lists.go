@@ -18,7 +18,7 @@ func listKernels() map[string]kernel {
 		"first_positions": fn1(func(_ *batch, list elements) []int64 { return firstPositions(list, func(key) bool { return true }) }),
 		"last_positions":  fn2(lastPositions),
 		"shared_positions": fn3(func(_ *batch, list, other elements, shared bool) []int64 {
-			var inOther keySet
+			inOther := keySet{most: other.length}
 			for i := range other.length {
 				inOther.add(other.key(i))
 			}
@@ -109,6 +109,7 @@ type keySet struct {
 	few  [8]key
 	size int
 	rest map[key]struct{}
+	most int // how many keys there may be
 }
 
 func (s *keySet) has(k key) bool {
@@ -127,16 +128,17 @@ func (s *keySet) add(k key) bool {
 	case s.size < len(s.few):
 		s.few[s.size] = k
 		s.size++
-	case s.rest == nil:
-		s.rest = map[key]struct{}{k: {}}
 	default:
+		if s.rest == nil {
+			s.rest = make(map[key]struct{}, s.most)
+		}
 		s.rest[k] = struct{}{}
 	}
 	return true
 }
 
 func firstPositions(list elements, wanted func(key) bool) []int64 {
-	var seen keySet
+	seen := keySet{most: list.length}
 	positions := make([]int64, 0, list.length)
 	for i := range list.length {
 		if k := list.key(i); wanted(k) && seen.add(k) {
@@ -148,7 +150,7 @@ func firstPositions(list elements, wanted func(key) bool) []int64 {
 
 // lastPositions finds the entries that a map with these keys keeps.
 func lastPositions(_ *batch, keys elements, rejectRepeats bool) []int64 {
-	var seen keySet
+	seen := keySet{most: keys.length}
 	positions := make([]int64, 0, keys.length)
 	for i := keys.length - 1; i >= 0; i-- {
 		switch k := keys.key(i); {

@@ -23,10 +23,6 @@ func numberKernels() map[string]kernel {
 		"wrapping_subtract": fn3(func(_ *batch, x, y, bits int64) int64 { return wrap(x-y, bits) }),
 		"wrapping_multiply": fn3(func(_ *batch, x, y, bits int64) int64 { return wrap(x*y, bits) }),
 		"shiftleft":         fn3(func(_ *batch, x, by, bits int64) int64 { return wrap(x<<(by&(bits-1)), bits) }),
-		"shiftright":        fn3(func(_ *batch, x, by, bits int64) int64 { return x >> (by & (bits - 1)) }),
-		"shiftrightunsigned": fn3(func(_ *batch, x, by, bits int64) int64 {
-			return wrap(int64(uint64(x)<<(64-bits)>>(64-bits)>>(by&(bits-1))), bits)
-		}),
 	}
 }
 
@@ -110,6 +106,9 @@ func integerName(bits int64) string {
 }
 
 func parseDouble(b *batch, s string) float64 {
+	if x, ok := shortDouble(s); ok {
+		return x
+	}
 	text := strings.TrimSpace(s)
 	if _, rest, ok := scanNumeral(text); ok && rest == "" || text == "NaN" || text == "Infinity" || text == "-Infinity" {
 		if x, err := strconv.ParseFloat(text, 64); err == nil {
@@ -118,6 +117,26 @@ func parseDouble(b *batch, s string) float64 {
 	}
 	b.bad(diag.IllegalCast, s, "cannot be cast to DOUBLE")
 	return 0
+}
+
+// shortDouble reads up to 15 plain digits, with or without a point. A double holds those exactly,
+// so one division rounds them correctly.
+func shortDouble(s string) (float64, bool) {
+	if len(s) > 15 || s == "" || s == "." {
+		return 0, false
+	}
+	digits, decimals := int64(0), -1
+	for i, c := range bytesOf(s) {
+		switch {
+		case c-'0' <= 9:
+			digits = digits*10 + int64(c-'0')
+		case c == '.' && decimals < 0:
+			decimals = len(s) - 1 - i
+		default:
+			return 0, false
+		}
+	}
+	return float64(digits) / math.Pow10(max(decimals, 0)), true
 }
 
 // floatText is the shortest text that reads back, with a point, and an exponent only at the extremes.

@@ -228,9 +228,13 @@ func appendRepeated(out []byte, s string, n int64) []byte {
 func initcap(b *batch, s string) string {
 	out, startsWord := b.buffer(), true
 	for _, r := range s {
-		if startsWord {
+		switch {
+		case startsWord:
 			out = utf8.AppendRune(out, unicode.ToUpper(r))
-		} else {
+		case r > ' ' && r < utf8.RuneSelf && (r < 'A' || r > 'Z'): // most text stays as it is
+			out = append(out, byte(r))
+			continue
+		default:
 			out = utf8.AppendRune(out, unicode.ToLower(r))
 		}
 		startsWord = unicode.IsSpace(r)

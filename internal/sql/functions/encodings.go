@@ -118,7 +118,7 @@ func hashOf(s *site, x string, t types.Type) string {
 	case types.KindBinary:
 		return "windrow_hash_bytes(" + x + ")"
 	case types.KindDecimal:
-		return "windrow_hash_bytes(encode(windrow_decimal_text(" + x + ", true)))"
+		return "windrow_hash_text(windrow_decimal_text(" + x + ", true))"
 	case types.KindArray:
 		return "windrow_hash_all(list_transform(" + x + ", lambda _e: " + hashOf(s, "_e", t.Elem()) + "), 31)"
 	case types.KindMap:
@@ -131,6 +131,6 @@ func hashOf(s *site, x string, t types.Type) string {
 		}
 		return let(x, combineHashes(fields))
 	default:
-		return "windrow_hash_bytes(encode(" + conversion{site: s}.text(x, t) + "))"
+		return "windrow_hash_text(" + conversion{site: s}.text(x, t) + ")"
 	}
 }

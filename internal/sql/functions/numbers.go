@@ -27,9 +27,10 @@ func numberFunctions() []*Function {
 			return "CAST(" + name + "($1) AS BIGINT)"
 		})).fallible()
 	}
-	shift := func(name, help string) *Function {
-		return scalar(name, help, as("x INT, bits BIGINT -> INT", "CAST(windrow_"+name+"($1, $2, 32) AS $T)"),
-			as("x BIGINT, bits BIGINT -> BIGINT", "windrow_"+name+"($1, $2, 64)"))
+	// A shift counts modulo the width, as Java's do.
+	shift := func(name, help string, template func(width int) string) *Function {
+		return scalar(name, help, by("x INT, bits BIGINT -> INT", func(*site) string { return "CAST(" + template(32) + " AS $T)" }),
+			by("x BIGINT, bits BIGINT -> BIGINT", func(*site) string { return template(64) }))
 	}
 	return []*Function{
 		rounding("round", "Rounds half away from zero. Decimals may be negative.", round),
@@ -73,9 +74,11 @@ func numberFunctions() []*Function {
 			as("n BIGINT -> STRING", "hex($1)"), as("s STRING -> STRING", "hex($1)"), as("bytes BINARY -> STRING", "hex($1)")),
 		scalar("unhex", "The bytes that hexadecimal digits stand for.", as("s STRING -> BINARY", "windrow_unhex$!($1)")).fallible(),
 		scalar("conv", "Digits in one base, written in another.", as("digits STRING, from BIGINT, to BIGINT -> STRING", "windrow_conv$!($*)")).fallible(),
-		shift("shiftleft", "Shifts bits to the left."),
-		shift("shiftright", "Shifts bits to the right, keeping the sign."),
-		shift("shiftrightunsigned", "Shifts bits to the right, bringing in zeros."),
+		shift("shiftleft", "Shifts bits to the left.", func(width int) string { return fmt.Sprintf("windrow_shiftleft($1, $2, %d)", width) }),
+		shift("shiftright", "Shifts bits to the right, keeping the sign.", func(width int) string { return fmt.Sprintf("($1 >> ($2 & %d))", width-1) }),
+		shift("shiftrightunsigned", "Shifts bits to the right, bringing in zeros.", func(width int) string {
+			return fmt.Sprintf("($1 >> ($2 & %[1]d) & CASE WHEN $2 & %[1]d = 0 THEN -1 ELSE %[2]d >> (($2 & %[1]d) - 1) END)", width-1, uint64(1)<<(width-1)-1)
+		}),
 		scalar("sample", "Cuts the rows into parts, at random or by the hash of some columns, and is true for those in one of them.",
 			as("parts BIGINT, which BIGINT = 1 -> BOOLEAN", "(floor(random() * $1) = $2 - 1)"),
 			by("parts BIGINT, which BIGINT, column ANY, more ANY... -> BOOLEAN", func(s *site) string {
