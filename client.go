@@ -47,6 +47,7 @@ type Client interface {
 	// DropCache removes the entries whose ids start with the prefixes or, given none, all of them.
 	DropCache(ctx context.Context, prefixes ...string) error
 
+	Scheduler
 	Gatekeeper
 
 	// Close cancels the instances that this process is running, and waits for them. A server's run on.
@@ -73,6 +74,12 @@ type Request struct {
 	Export    *ExportJob    `json:"export,omitempty"`
 	Shard     *ShardJob     `json:"shard,omitempty"`
 	MapReduce *MapReduceJob `json:"mapreduce,omitempty"`
+
+	Env     map[string]string `json:"env,omitempty"`     // variables for the job's programs
+	Secrets []string          `json:"secrets,omitempty"` // the project's secrets to add to them
+	Files   []File            `json:"files,omitempty"`   // the programs' files, if they travel with it: see Pack
+
+	id string // of its instance, if that was chosen beforehand
 }
 
 // RerunOptions says what to run again.

@@ -63,6 +63,7 @@ func (h *Host) Close() error {
 	clients := slices.Collect(maps.Values(h.projects))
 	h.mu.Unlock()
 	for _, c := range clients {
+		c.workflows.Close()
 		c.Manager.Close()
 	}
 	return h.base.Close()

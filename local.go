@@ -18,6 +18,7 @@ import (
 	"github.com/windrow-project/windrow/internal/job"
 	"github.com/windrow-project/windrow/internal/keys"
 	"github.com/windrow-project/windrow/internal/mapreduce"
+	"github.com/windrow-project/windrow/internal/secrets"
 	"github.com/windrow-project/windrow/internal/sharding"
 	"github.com/windrow-project/windrow/internal/sqlrun"
 	"github.com/windrow-project/windrow/internal/transfer"
@@ -28,7 +29,7 @@ import (
 // Options says what Open opens.
 type Options struct {
 	Home    string // by default $WINDROW_HOME, or else "windrow" in the user's data directory
-	Project string // "default" by default
+	Project string // by default $WINDROW_PROJECT, or else "default"
 	// Memory limits what SQL or a MapReduce job holds in memory, such as "4GB"; the rest spills to disk.
 	// By default it is $WINDROW_MEMORY, or else 80% of the machine's.
 	Memory string
@@ -47,6 +48,7 @@ type localClient struct {
 	sql       *sqlrun.Runner
 	keys      *keys.Store
 	handlers  local.Executor
+	workflows
 }
 
 // Open opens a home, creating it on first use. Jobs that the client submits run in this process.
@@ -88,7 +90,7 @@ func open(ctx context.Context, options Options) (*localClient, error) {
 	sharding.Register(handlers)
 	c.mapReduce = mapreduce.Register(handlers, memory)
 	c.handlers = handlers
-	if err := c.enter(ctx, cmp.Or(options.Project, warehouse.DefaultProject)); err != nil {
+	if err := c.enter(ctx, cmp.Or(options.Project, os.Getenv("WINDROW_PROJECT"), warehouse.DefaultProject)); err != nil {
 		return nil, errors.Join(err, c.warehouse.Close())
 	}
 	return c, nil
@@ -99,7 +101,8 @@ func (c *localClient) enter(ctx context.Context, project string) (err error) {
 	if c.project, err = c.warehouse.Project(ctx, project); err != nil {
 		return err
 	}
-	c.Manager = job.NewManager(c.warehouse.Catalog, filepath.Join(c.warehouse.Home, "jobs"), c.project.Name, c.handlers)
+	c.Manager = job.NewManager(c.warehouse.Catalog, filepath.Join(c.warehouse.Home, "jobs"), c.project.Name, secrets.Executor{Executor: c.handlers, Store: c.secrets()})
+	c.workflows = c.newWorkflows()
 	return nil
 }
 
@@ -147,6 +150,7 @@ func (c *localClient) Record(ctx context.Context, id string) (json.RawMessage, e
 }
 
 func (c *localClient) Close() error {
+	c.workflows.Close()
 	c.Manager.Close()
 	return errors.Join(c.sql.Close(), c.warehouse.Close())
 }

@@ -64,6 +64,11 @@ type (
 	// Duration is a time.Duration that is written as text, such as 90s.
 	Duration = flow.Duration
 
+	// WorkflowError is a fault in a workflow, and where it is.
+	WorkflowError = flow.Error
+	// WorkflowFile is a workflow file that has been read. Its Locate method adds a line to a *WorkflowError.
+	WorkflowFile = flow.Source
+
 	// Job is a registered workflow.
 	Job = flow.Job
 	// Run is one run of a workflow, for one period.
@@ -79,6 +84,9 @@ type (
 	// Backfill is the runs that a BackfillRequest made.
 	Backfill = flow.Backfill
 )
+
+// ReadWorkflow reads and checks a workflow file, with the SQL files that it names.
+func ReadWorkflow(path string) (*WorkflowFile, error) { return flow.Read(path) }
 
 // The states that runs and steps have beyond those of instances.
 const (

@@ -22,6 +22,9 @@ func prepareShards(r *Request) (work, error) {
 		return work{}, err
 	}
 	r.Shard = &plan.Job
+	if plan.Standalone {
+		return work{"COMMAND", plan.Title(), plan.Drive}, nil
+	}
 	return work{"SHARD", plan.Title(), plan.Drive}, nil
 }
 

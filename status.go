@@ -48,5 +48,5 @@ const (
 	Closing = status.Closing
 )
 
-// ErrNotFound is the error for an instance id that the project does not have.
+// ErrNotFound is the error for an instance, job, run or secret that the project does not have.
 var ErrNotFound = job.ErrNotFound

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/windrow-project/windrow/internal/executor"
 	"github.com/windrow-project/windrow/internal/job"
 )
 
@@ -48,12 +49,16 @@ func (c *localClient) submit(ctx context.Context, request Request, rerunOf strin
 	} else if _, err := time.Parse(dateLayout, request.Date); err != nil {
 		return nil, fmt.Errorf("the business date %q is not a date written yyyymmdd, such as 20250107", request.Date)
 	}
+	if err := c.unpack(ctx, &request); err != nil {
+		return nil, err
+	}
 	w, err := c.prepare(&request)
 	if err != nil {
 		return nil, err
 	}
 	id, err := c.Start(ctx, job.Submission{
 		Type: w.kind, Name: cmp.Or(request.Name, request.Label, w.name), Label: request.Label, Date: request.Date,
+		ID: request.id, Environment: executor.Environment{Env: request.Env, Secrets: request.Secrets},
 		RerunOf: rerunOf, Request: request, Tasks: []job.Task{{Name: w.kind, Drive: w.drive}},
 	})
 	if err != nil {
@@ -79,6 +84,9 @@ func (c *localClient) Rerun(ctx context.Context, id string, options RerunOptions
 		return nil, err
 	}
 	request.Label = options.Label
+	if request.SQL != nil {
+		request.SQL.Key = "" // every statement runs again
+	}
 	if options.FailedOnly {
 		if err := c.keepFailedShards(ctx, previous, request.Shard); err != nil {
 			return nil, err

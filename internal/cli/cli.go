@@ -37,7 +37,7 @@ func (a *app) rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.PersistentFlags().StringVar(&a.options.Home, "home", "", "keep data in `DIR` (default $WINDROW_HOME, else the user's data directory)")
-	root.PersistentFlags().StringVar(&a.options.Project, "project", "", "work in project `NAME` (default \"default\")")
+	root.PersistentFlags().StringVar(&a.options.Project, "project", "", "work in project `NAME` (default $WINDROW_PROJECT, else \"default\")")
 	root.PersistentFlags().StringVar(&a.options.Memory, "memory", "", "let SQL or MapReduce use `SIZE` of memory, such as 4GB, and spill the rest (default $WINDROW_MEMORY, else 80% of the machine's)")
 	root.PersistentFlags().StringVar(&a.server, "server", "", "send the command to the server at `URL`, with the key in $WINDROW_KEY (default $WINDROW_SERVER)")
 	root.MarkFlagsMutuallyExclusive("home", "server")
@@ -49,6 +49,9 @@ func (a *app) rootCommand() *cobra.Command {
 		a.loadCommand(), a.exportCommand(), a.staleCommand(),
 		a.mrCommand(), a.mrSubmitCommand(),
 		a.shardCommand(),
+	)
+	addGroup(root, "Run workflows and schedules:",
+		a.runCommand(), a.backfillCommand(), a.applyCommand(), a.jobsCommand(), a.secretCommand(),
 	)
 	addGroup(root, "Look after them:",
 		a.psCommand(), a.showCommand(), a.logsCommand(), a.killCommand(), a.rerunCommand(), a.timesCommand(),

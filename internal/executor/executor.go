@@ -23,6 +23,8 @@ type Attempt struct {
 	Worker   int    `json:"worker"`
 	Number   int    `json:"number"` // from 0, and unique within the worker
 
+	Environment
+
 	Kind   string          `json:"kind"`             // chooses the Handler
 	Shared json.RawMessage `json:"shared,omitempty"` // the same for the whole stage
 	Spec   json.RawMessage `json:"spec,omitempty"`   // this worker's own
@@ -30,6 +32,12 @@ type Attempt struct {
 	// Upstream has the results of each stage that this one needs, in the order of its Needs,
 	// by worker. The result of a worker whose failure was tolerated is nil.
 	Upstream [][]json.RawMessage `json:"upstream,omitempty"`
+}
+
+// Environment is what an instance gives to every program that its attempts run.
+type Environment struct {
+	Env     map[string]string `json:"env,omitempty"`
+	Secrets []string          `json:"secrets,omitempty"` // the names of the project's secrets to add to Env
 }
 
 // Decode unmarshals Shared and Spec. Either target may be nil.

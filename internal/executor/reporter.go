@@ -45,6 +45,15 @@ func (r *Reporter) SetStatus(text string) {
 	r.report.Text = clip(text, maxStatusLength)
 }
 
+// MaxResult is the most bytes that a workflow's step can pass on.
+const MaxResult = 1000
+
+// SetResult states what the attempt passes on. Of one that is too long, enough is kept to tell that it is.
+func (r *Reporter) SetResult(text string) {
+	defer r.speak()()
+	r.report.Result = clip(text, MaxResult+1)
+}
+
 // SetFraction says how much of the work is done, from 0 to 1. Backups are chosen by it.
 func (r *Reporter) SetFraction(done float64) {
 	defer r.speak()()

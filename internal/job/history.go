@@ -58,7 +58,7 @@ func (m *Manager) list(ctx context.Context, filter Filter) ([]status.Summary, er
 func (m *Manager) load(ctx context.Context, id string) (view status.Instance, err error) {
 	found, err := catalog.Row(ctx, m.db, `SELECT detail FROM instances WHERE id = $1 AND project = $2`, []any{id, m.project}, asJSON{&view})
 	if !found && err == nil {
-		err = fmt.Errorf("%w in project %s: %s", ErrNotFound, m.project, id)
+		err = NotFound("instance", m.project, id)
 	}
 	return view, err
 }

@@ -6,6 +6,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -24,8 +25,13 @@ import (
 // saveInterval is how often a running instance is saved and looks for a kill, and how often others look at it.
 const saveInterval = 250 * time.Millisecond
 
-// ErrNotFound is the error for an id that the project does not have.
-var ErrNotFound = errors.New("no such instance")
+// ErrNotFound is the error for an instance, or anything else, that the project does not have.
+var ErrNotFound = errors.New("no such")
+
+// NotFound returns an ErrNotFound that says what was sought.
+func NotFound(kind, project, name string) error {
+	return fmt.Errorf("%w %s in project %s: %s", ErrNotFound, kind, project, name)
+}
 
 // Manager runs a project's instances, and reads those that any process ran.
 type Manager struct {
@@ -45,6 +51,7 @@ func NewManager(db *catalog.DB, dir, project string, e executor.Executor) *Manag
 
 // Submission describes a new instance.
 type Submission struct {
+	ID      string // from NewID, for one who must record it first; by default a new one
 	Type    string // such as SQL
 	Name    string
 	Label   string
@@ -52,6 +59,7 @@ type Submission struct {
 	RerunOf string
 	Request any // kept as JSON, so that the instance can be run again
 	Tasks   []Task
+	executor.Environment
 }
 
 // Start records an instance and runs it in the background. It goes on after ctx ends, until it is killed.
@@ -65,8 +73,8 @@ func (m *Manager) Start(ctx context.Context, sub Submission) (id string, err err
 	}
 	ctx = context.WithoutCancel(ctx)
 	now := time.Now()
-	id = newID(now)
-	r := &Run{manager: m, done: make(chan struct{}), said: map[string]bool{}, view: status.Instance{
+	id = cmp.Or(sub.ID, NewID(now))
+	r := &Run{manager: m, environment: sub.Environment, done: make(chan struct{}), said: map[string]bool{}, view: status.Instance{
 		Summary: status.Summary{ID: id, Project: m.project, Type: sub.Type, Name: sub.Name, State: status.Running, Span: status.Span{Started: now}},
 		Label:   sub.Label, Date: sub.Date, RerunOf: sub.RerunOf,
 	}}
@@ -100,8 +108,8 @@ func (m *Manager) Start(ctx context.Context, sub Submission) (id string, err err
 	return id, nil
 }
 
-// newID returns an id that sorts by time: the UTC time to the microsecond, then random letters.
-func newID(now time.Time) string {
+// NewID returns an id that sorts by time: the UTC time to the microsecond, then random letters.
+func NewID(now time.Time) string {
 	return strings.Replace(now.UTC().Format("20060102150405.000000"), ".", "", 1) + strings.ToLower(rand.Text()[:4])
 }
 

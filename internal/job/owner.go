@@ -10,6 +10,9 @@ import (
 	"github.com/windrow-project/windrow/internal/lease"
 )
 
+// OwnerDied is the error of an instance that failed through no fault of its own.
+const OwnerDied = "the process that was running this instance died"
+
 // leases is where the process that runs an instance holds a lease named after it.
 func (m *Manager) leases() string { return filepath.Join(m.dir, "running") }
 
@@ -56,7 +59,7 @@ func abandon(in *status.Instance, workers []status.Worker, last time.Time) {
 		}
 	}
 	end(&in.State, &in.Span)
-	in.Error = "the process that was running this instance died"
+	in.Error = OwnerDied
 	for i := range in.Tasks {
 		end(&in.Tasks[i].State, &in.Tasks[i].Span)
 	}

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/windrow-project/windrow/internal/executor"
 	"github.com/windrow-project/windrow/internal/job/status"
 	"github.com/windrow-project/windrow/internal/lease"
 	"github.com/windrow-project/windrow/internal/sql/diag"
@@ -28,6 +29,8 @@ type Run struct {
 	lease   *lease.Lease
 	cancel  context.CancelFunc
 	done    chan struct{}
+
+	environment executor.Environment
 
 	mu     sync.Mutex
 	view   status.Instance // less its stages and their counters

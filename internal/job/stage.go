@@ -46,7 +46,7 @@ func newStage(owner *Run, job string, spec Stage) (*stage, error) {
 	s := &stage{
 		Policy:   spec.Policy,
 		owner:    owner,
-		template: executor.Attempt{Instance: in.ID, Project: in.Project, Date: in.Date, Stage: name, Kind: spec.Kind, Shared: shared},
+		template: executor.Attempt{Instance: in.ID, Project: in.Project, Date: in.Date, Stage: name, Kind: spec.Kind, Shared: shared, Environment: owner.environment},
 		done:     make(chan struct{}),
 		view:     status.Stage{Name: name, Job: job, State: status.Waiting, Total: len(spec.Workers)},
 		results:  make([]json.RawMessage, len(spec.Workers)),

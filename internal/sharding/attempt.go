@@ -28,6 +28,7 @@ type shared struct {
 	Total        int      `json:"total"`
 	JobParameter string   `json:"job_parameter,omitempty"`
 	ElasticJob   bool     `json:"elastic_job,omitempty"`
+	Standalone   bool     `json:"standalone,omitempty"`
 	Retries      int      `json:"retries"`
 }
 
@@ -44,6 +45,8 @@ func runShard(ctx context.Context, attempt executor.Attempt, reporter *executor.
 	extra := []string{id, parameter}
 	if job.ElasticJob {
 		extra = []string{elasticJobContext(job, s, os.Getpid())}
+	} else if job.Standalone {
+		extra = nil
 	}
 	env := slices.Concat([]string{
 		"WINDROW_SHARD_ID=" + id,

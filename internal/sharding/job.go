@@ -41,6 +41,9 @@ type Job struct {
 	JobParameter string  `json:"job_parameter,omitempty"` // the same for every shard
 	ElasticJob   bool    `json:"elastic_job,omitempty"`   // passes Elastic-Job's JSON context in place of the two arguments
 
+	// Standalone runs the command just as it is, with no further arguments.
+	Standalone bool `json:"standalone,omitempty"`
+
 	Concurrency    int           `json:"concurrency,omitempty"` // shards at once; 5 if zero
 	Retries        *int          `json:"retries,omitempty"`     // further attempts for a shard that fails; 2 if nil
 	RetryPause     time.Duration `json:"retry_pause_ns,omitempty"`
@@ -100,25 +103,39 @@ func NewPlan(j Job, name string) (_ *Plan, err error) {
 	if j.Dir, err = filepath.Abs(j.Dir); err != nil {
 		return nil, err
 	}
-	switch {
-	case len(j.Command) == 0:
-		return nil, errors.New("there is no command for the shards to run")
-	case !utf8.ValidString(strings.Join(j.Command, " ") + j.Dir + j.JobParameter):
-		return nil, errors.New("the command, its directory and the job parameter must be UTF-8 text")
-	case len(j.JobParameter) > maxParameter:
-		return nil, fmt.Errorf("the job parameter can have up to %d bytes", maxParameter)
-	case j.Concurrency < 0 || j.Concurrency > maxConcurrency:
-		return nil, fmt.Errorf("the concurrency is %d: it must be from 1 to %d", j.Concurrency, maxConcurrency)
-	case *j.Retries < 0:
-		return nil, fmt.Errorf("the number of retries is %d: it must be 0 or more", *j.Retries)
-	case min(j.RetryPause, j.Timeout, j.SilenceTimeout) < 0:
-		return nil, errors.New("a timeout or pause cannot be negative")
+	p := &Plan{Job: j}
+	if err := j.checkOptions(); err != nil {
+		return nil, err
 	}
-	p := &Plan{Job: j, name: cmp.Or(name, filepath.Base(j.Command[0]))}
+	p.name = cmp.Or(name, filepath.Base(j.Command[0]))
 	if p.chosen, p.total, err = j.shards(); err != nil {
 		return nil, err
 	}
 	return p, j.findProgram()
+}
+
+// Check finds the faults that do not depend on what is on the machine.
+func (j *Job) Check() error {
+	_, _, err := j.shards()
+	return cmp.Or(j.checkOptions(), err)
+}
+
+func (j *Job) checkOptions() error {
+	switch {
+	case len(j.Command) == 0:
+		return errors.New("there is no command for the shards to run")
+	case !utf8.ValidString(strings.Join(j.Command, " ") + j.Dir + j.JobParameter):
+		return errors.New("the command, its directory and the job parameter must be UTF-8 text")
+	case len(j.JobParameter) > maxParameter:
+		return fmt.Errorf("the job parameter can have up to %d bytes", maxParameter)
+	case j.Concurrency < 0 || j.Concurrency > maxConcurrency:
+		return fmt.Errorf("the concurrency is %d: it must be from 1 to %d", j.Concurrency, maxConcurrency)
+	case j.Retries != nil && *j.Retries < 0:
+		return fmt.Errorf("the number of retries is %d: it must be 0 or more", *j.Retries)
+	case min(j.RetryPause, j.Timeout, j.SilenceTimeout) < 0:
+		return errors.New("a timeout or pause cannot be negative")
+	}
+	return nil
 }
 
 // findProgram spares the user a failure in every shard.
@@ -157,10 +174,12 @@ func (p *Plan) Drive(ctx context.Context, run *job.Run) error {
 	}
 	outcomes, err := run.RunJob(ctx, job.Stage{
 		Name: "S1", Kind: kind, Workers: workers,
-		Shared: shared{Command: p.Command, Dir: p.Dir, Name: p.name, Total: p.total, JobParameter: p.JobParameter, ElasticJob: p.ElasticJob, Retries: *p.Retries},
+		Shared: shared{Command: p.Command, Dir: p.Dir, Name: p.name, Total: p.total, JobParameter: p.JobParameter, ElasticJob: p.ElasticJob, Standalone: p.Standalone, Retries: *p.Retries},
 		Policy: job.Policy{Concurrency: p.Concurrency, Retries: *p.Retries, RetryPause: p.RetryPause, Timeout: p.Timeout, Silence: p.SilenceTimeout, KeepGoing: true},
 	})
-	if len(outcomes) == 0 {
+	if failure, ok := errors.AsType[*job.WorkerError](err); ok && p.Standalone {
+		return failure.Err
+	} else if len(outcomes) == 0 || p.Standalone {
 		return err
 	}
 	stage := outcomes[0]

@@ -34,6 +34,9 @@ type Job struct {
 	Settings map[string]string `json:"settings,omitempty"`
 	// Warm only builds ahead what later runs can reuse. It changes no table and shows no rows.
 	Warm bool `json:"warm,omitempty"`
+	// Key is shared by the tries of one piece of work: none repeats a statement that another committed.
+	// It starts with the id of the first one's instance.
+	Key string `json:"key,omitempty"`
 }
 
 // Runner runs scripts on a warehouse. It is safe for concurrent use.
@@ -74,7 +77,7 @@ func (r *Runner) Register(handlers local.Executor) {
 // Drive returns the task that runs a job in a project. date is the business date, yyyymmdd.
 func (r *Runner) Drive(j Job, project, date string) func(context.Context, *job.Run) error {
 	return func(ctx context.Context, run *job.Run) error {
-		s := &script{Runner: r, run: run, now: r.Warehouse.Now(), warming: j.Warm}
+		s := &script{Runner: r, run: run, now: r.Warehouse.Now(), warming: j.Warm, key: j.Key}
 		return s.drive(ctx, j, cmp.Or(j.Project, project), date)
 	}
 }

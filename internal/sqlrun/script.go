@@ -31,14 +31,14 @@ type script struct {
 	run     *job.Run
 	now     time.Time // the instance's one reading of the clock
 	warming bool
+	key     string // the job's
 
 	outlet *Outlet // of an export
 
 	session
-	record       Record
-	transactions int // so far, not counting reruns
-	shown        int // results so far
-	inspected    map[string]program.Traits
+	record    Record
+	shown     int // results so far
+	inspected map[string]program.Traits
 }
 
 // A session is what statements leave for later ones, other than in the warehouse.
@@ -105,14 +105,16 @@ func (s *script) fill(j Job, date string) (string, error) {
 
 // transact runs the first transaction of a list of statements, and returns those that are left.
 func (s *script) transact(ctx context.Context, statements []ast.Statement) ([]ast.Statement, error) {
-	s.transactions++
+	if rest, done, err := s.skipCommitted(ctx, statements); done || err != nil {
+		return rest, err
+	}
 	before := s.session
 	for try := 1; ; try++ {
 		s.session = before
 		if s.settings.ScriptMode { // only then can a transaction that conflicts have changed these
 			s.overrides, s.variables = maps.Clone(before.overrides), before.variables.Clone()
 		}
-		t := &transaction{script: s, reach: map[string]bool{}}
+		t := &transaction{script: s, reach: map[string]bool{}, first: statements[0]}
 		rest, err := t.perform(ctx, statements)
 		switch {
 		case !errors.Is(err, warehouse.ErrConflict):

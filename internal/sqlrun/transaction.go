@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -22,6 +21,7 @@ import (
 // statement or, in script mode, all from the first that writes rows.
 type transaction struct {
 	*script
+	first    ast.Statement
 	snapshot *warehouse.Snapshot
 	ids      *plan.IDs               // of the statement being run
 	reach    map[string]bool         // where the files of the tables that it reads are
@@ -140,7 +140,7 @@ func (t *transaction) commit(ctx context.Context) error {
 	}
 	if len(t.changes) > 0 {
 		err := t.snapshot.Commit(ctx, warehouse.Commit{
-			Statement: fmt.Sprintf("%s/%d", t.run.ID(), t.transactions),
+			Statement: t.commitName(t.first, t.settings.ScriptMode && t.writesRows),
 			Operation: strings.Join(t.operations, ", "),
 			Changes:   t.changes,
 			Reads:     t.reads,

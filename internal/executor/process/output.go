@@ -17,11 +17,13 @@ type linesFunc func(text []byte, continued bool)
 type outputs struct {
 	pipes   []outputPipe
 	reading sync.WaitGroup
+	mask    mask
 }
 
 type outputPipe struct {
 	ours, theirs *os.File
 	receive      linesFunc
+	mask         mask
 }
 
 // pipeBuffer has room for a part of a line and all that a pipe can hold.
@@ -35,7 +37,7 @@ var buffers = sync.Pool{New: func() any { return new(pipeBuffer) }}
 func (o *outputs) pipe(receive linesFunc) (*os.File, error) {
 	ours, theirs, err := os.Pipe()
 	if err == nil {
-		o.pipes = append(o.pipes, outputPipe{ours, theirs, receive})
+		o.pipes = append(o.pipes, outputPipe{ours, theirs, receive, o.mask})
 	}
 	return theirs, err
 }
@@ -75,11 +77,13 @@ func (p outputPipe) read() {
 		text := buffer[:held+n]
 		end := bytes.LastIndexAny(text, "\r\n") + 1
 		cut := len(text)-end >= longLine
-		if cut || err != nil {
+		if err != nil {
 			end = len(text)
+		} else if cut {
+			end = p.mask.cut(text)
 		}
 		if end > 0 {
-			p.receive(text[:end], continued)
+			p.receive(p.mask.apply(text[:end]), continued)
 			continued = cut
 		}
 		if err != nil {

@@ -98,11 +98,12 @@ func (p *Process) run(ctx context.Context, command Command, started func()) erro
 	}
 	cmd := exec.Command(command.Args[0], command.Args[1:]...)
 	cmd.Dir, cmd.ExtraFiles = command.Dir, command.ExtraFiles
-	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), isCredential), command.Env...)
+	env, _ := ctx.Value(environmentKey{}).(Environment)
+	cmd.Env = slices.Concat(slices.DeleteFunc(cmd.Environ(), isCredential), env.Variables, command.Env)
 	if command.Stdin != nil {
 		cmd.Stdin = command.Stdin
 	}
-	var out outputs
+	out := outputs{mask: newMask(env.Masked)}
 	defer out.close()
 	if err := p.connect(cmd, command, &out); err != nil {
 		return err

@@ -55,6 +55,10 @@ func report(reporter *executor.Reporter, line string) bool {
 		reporter.SetStatus(strings.TrimSpace(text))
 		return true
 	}
+	if text, ok := strings.CutPrefix(line, "result:"); ok {
+		reporter.SetResult(strings.TrimSpace(text))
+		return true
+	}
 	text, ok := strings.CutPrefix(line, "counter:")
 	pieces := strings.Split(strings.TrimRight(strings.TrimSpace(text), ","), ",")
 	if !ok || len(pieces) != 3 {

@@ -179,6 +179,7 @@ type Attempt struct {
 // Report is what an attempt has said about itself.
 type Report struct {
 	Text     string   `json:"status_text,omitempty"`
+	Result   string   `json:"result,omitempty"` // for the later steps of a workflow
 	Progress float64  `json:"progress,omitempty"`
 	Counters Counters `json:"counters,omitempty"`
 	IO

@@ -1,0 +1,123 @@
+package windrow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/windrow-project/windrow/internal/access"
+	"github.com/windrow-project/windrow/internal/bundle"
+)
+
+// File is a file that travels with a job.
+type File = bundle.File
+
+// Pack returns the request with its programs' files in it, so that it can run on another machine. A sharded
+// job takes the files and folders that its command names within its Dir, and runs in a copy of them.
+// MapReduce takes its -files and -archives, or its Go program; its input and output stay paths.
+func (r Request) Pack() (_ Request, err error) {
+	switch {
+	case r.Files != nil:
+	case r.Shard != nil:
+		r.Shard = new(*r.Shard)
+		r.Files, err = packNamed(r.Shard.Dir, r.Shard.Command)
+		r.Shard.Dir = ""
+	case r.MapReduce != nil:
+		r.MapReduce = new(*r.MapReduce)
+		if r.MapReduce.Dir, err = filepath.Abs(r.MapReduce.Dir); err != nil {
+			return r, err
+		}
+		for i, place := range codePaths(r.MapReduce) {
+			if !filepath.IsAbs(*place) {
+				*place = filepath.Join(r.MapReduce.Dir, *place)
+			}
+			files, err := bundle.Pack(filepath.Dir(*place), filepath.Base(*place))
+			if err != nil {
+				return r, err
+			}
+			for _, file := range files {
+				file.Path = path.Join(strconv.Itoa(i), file.Path)
+				r.Files = append(r.Files, file)
+			}
+			*place = path.Join(strconv.Itoa(i), filepath.Base(*place))
+		}
+	}
+	return r, errors.Join(err, bundle.Files(r.Files).Check())
+}
+
+func packNamed(dir string, words []string) (bundle.Files, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	named := slices.DeleteFunc(slices.Clone(words), func(word string) bool {
+		_, err := os.Stat(filepath.Join(dir, word))
+		return err != nil || !filepath.IsLocal(word)
+	})
+	return bundle.Pack(dir, named...)
+}
+
+// codePaths makes a job's parts its own, and returns where they name the files of its programs.
+func codePaths(request *MapReduceJob) (places []*string) {
+	request.Jobs = slices.Clone(request.Jobs)
+	for i := range request.Jobs {
+		switch j := &request.Jobs[i]; {
+		case j.Program != nil:
+			j.Program = new(*j.Program)
+			places = append(places, &j.Program.Executable)
+		case j.Streaming != nil:
+			j.Streaming = new(*j.Streaming)
+			j.Streaming.Files = slices.Clone(j.Streaming.Files)
+			for k := range j.Streaming.Files {
+				places = append(places, &j.Streaming.Files[k].Path)
+			}
+		}
+	}
+	return places
+}
+
+func (c *localClient) files() bundle.Store {
+	return bundle.Store(filepath.Join(c.warehouse.Home, "files", c.project.Name))
+}
+
+// unpack puts the files that came with a request on disk, and points the request at them.
+func (c *localClient) unpack(ctx context.Context, r *Request) error {
+	caller := access.From(ctx)
+	// A remote job that names no files still has no business in the server's working directory.
+	homeless := r.Shard != nil && r.Shard.Dir == "" && caller != access.Caller{}
+	if len(r.Files) == 0 && len(r.Env) == 0 && len(r.Secrets) == 0 && !homeless {
+		return nil
+	}
+	if err := caller.Need(access.Runner, "run programs"); err != nil || len(r.Files) == 0 && !homeless {
+		return err
+	}
+	dir, err := c.files().Put(r.Files)
+	if err != nil {
+		return fmt.Errorf("unpack the job's files: %w", err)
+	}
+	switch r.Files = nil; {
+	case r.Shard != nil:
+		r.Shard = new(*r.Shard)
+		r.Shard.Dir = dir
+	case r.MapReduce != nil:
+		r.MapReduce = new(*r.MapReduce)
+		for _, place := range codePaths(r.MapReduce) {
+			*place = filepath.Join(dir, *place)
+		}
+		for _, j := range r.MapReduce.Jobs {
+			if j.Program != nil {
+				info, err := os.Stat(j.Program.Executable)
+				if err != nil {
+					return err
+				}
+				j.Program.Modified, j.Program.Dir = info.ModTime(), dir
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,49 @@
+package job
+
+import (
+	"context"
+	"database/sql"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/windrow-project/windrow/internal/catalog"
+)
+
+// Prune removes the finished instances, with their logs, that ended before a time or are not among the newest keep.
+func (m *Manager) Prune(ctx context.Context, before time.Time, keep int) error {
+	const atOnce = 200                                       // so as not to keep other writers waiting
+	if _, err := m.List(ctx, Filter{Limit: 1}); err != nil { // which ends those whose owners died
+		return err
+	}
+	var excess string // the newest of those that are too many
+	if _, err := catalog.Row(ctx, m.db, `SELECT id FROM instances WHERE project = $1 ORDER BY id DESC LIMIT 1 OFFSET $2`, []any{m.project, keep}, &excess); err != nil {
+		return err
+	}
+	old, err := catalog.Column[string](ctx, m.db, `SELECT id FROM instances
+		WHERE project = $1 AND id <= $2 AND state NOT IN ('WAITING', 'RUNNING') AND (id <= $3 OR saved < $4)`,
+		m.project, max(excess, NewID(before)), excess, before.UnixMicro())
+	if err != nil {
+		return err
+	}
+	for ids := range slices.Chunk(old, atOnce) {
+		for _, id := range ids {
+			if err := os.RemoveAll(filepath.Join(m.dir, "logs", id)); err != nil {
+				return err
+			}
+		}
+		err := m.db.WriteUnsynced(ctx, func(tx *sql.Tx) error {
+			for _, id := range ids {
+				if _, err := tx.Exec(`DELETE FROM instances WHERE id = $1`, id); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

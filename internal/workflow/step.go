@@ -1,0 +1,163 @@
+package workflow
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/windrow-project/windrow/internal/job"
+	"github.com/windrow-project/windrow/internal/job/status"
+	"github.com/windrow-project/windrow/internal/sql/diag"
+	"github.com/windrow-project/windrow/internal/workflow/flow"
+)
+
+// errInterrupted is the end of an attempt that does not count, since its process was stopped under it.
+var errInterrupted = errors.New("the attempt was interrupted")
+
+// runStep takes a step to its end from wherever it had come, and records how that went.
+func (x *execution) runStep(ctx context.Context, position int, results map[string]string) error {
+	state := &x.steps[position]
+	switch {
+	case state.State == status.Success:
+		return nil
+	case state.State == status.Failed:
+		return errors.New(state.Error)
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	}
+	step, err := x.Workflow.Fill(position, x.run.Scheduled, x.run.Params, results)
+	if err == nil {
+		err = x.await(ctx, step, state)
+	}
+	if err == nil && step.Type() != "WAIT" {
+		err = x.try(ctx, step, state)
+	}
+	state.Awaits, state.Ended = "", time.Now()
+	switch {
+	case err == nil:
+		state.State, state.Error = status.Success, ""
+	case x.leaving(ctx) || ctx.Err() != nil && state.Started.IsZero():
+		state.Ended = time.Time{}
+		return err
+	case errors.Is(err, errCancelled) || errors.Is(err, errClosing):
+		state.State, state.Error = status.Cancelled, ""
+	default:
+		state.State, state.Error = status.Failed, err.Error()
+	}
+	state.Started = cmp.Or(state.Started, state.Ended)
+	defer x.announce()
+	return cmp.Or(err, x.saveStep(state))
+}
+
+// leaving reports whether the run is being left as it is, for the next scheduler.
+func (x *execution) leaving(ctx context.Context) bool {
+	return !x.run.Attached && errors.Is(context.Cause(ctx), errClosing)
+}
+
+func (x *execution) saveStep(state *stepRecord) error {
+	return x.db.WriteUnsynced(context.Background(), func(tx *sql.Tx) error { return saveStep(tx, x.run.ID, *state) })
+}
+
+// try makes attempts until one succeeds or the retries are spent.
+func (x *execution) try(ctx context.Context, step flow.Step, state *stepRecord) error {
+	for {
+		select {
+		case x.slots <- struct{}{}:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+		err := x.attempt(ctx, step, state)
+		<-x.slots
+		switch {
+		case err == nil:
+			return nil
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case errors.Is(err, errInterrupted):
+			continue
+		}
+		if state.Failures++; state.Failures > step.Retries || errors.Is(err, errCancelled) {
+			return err
+		}
+		state.Error, state.Awaits = err.Error(), fmt.Sprintf("retry %d of %d", state.Failures, step.Retries)
+		if err := x.saveStep(state); err != nil {
+			return err
+		}
+		select {
+		case <-time.After(time.Duration(step.RetryPause)):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// attempt starts an instance and sees it to its end. If an earlier process left one open, it sees to that one instead.
+func (x *execution) attempt(ctx context.Context, step flow.Step, state *stepRecord) error {
+	limited, stop := within(ctx, "it", step.Timeout)
+	defer stop()
+	inherited := state.Open
+	if !inherited {
+		if err := x.submit(limited, step, state); err != nil {
+			return err
+		}
+	}
+	id := state.Instances[len(state.Instances)-1]
+	instance, err := x.host.Instances.Wait(limited, id)
+	if limited.Err() != nil && !x.leaving(ctx) {
+		steady := context.WithoutCancel(ctx)
+		if err = x.host.Instances.Kill(steady, id); err == nil {
+			instance, err = x.host.Instances.Wait(steady, id)
+		}
+	}
+	if errors.Is(err, job.ErrNotFound) { // its process died before it could start
+		state.Instances, state.Open = state.Instances[:len(state.Instances)-1], false
+		return errInterrupted
+	} else if err != nil {
+		return err
+	}
+	state.Open = false
+	result, err := x.result(context.WithoutCancel(ctx), step, instance)
+	switch {
+	case instance.State == status.Success:
+		state.Result = result
+		return err
+	case inherited && (instance.State == status.Cancelled || instance.Error == job.OwnerDied):
+		return errInterrupted
+	case instance.State == status.Cancelled:
+		return cmp.Or(context.Cause(limited), errCancelled)
+	case instance.Diagnostic != nil:
+		return errors.New(diag.Render(instance.Diagnostic))
+	}
+	return errors.New(instance.Error)
+}
+
+// submit records the instance's id before it starts, so that no crash can leave work done and unknown.
+func (x *execution) submit(ctx context.Context, step flow.Step, state *stepRecord) error {
+	now := time.Now()
+	id := job.NewID(now)
+	state.State, state.Awaits, state.Started = status.Running, "", cmp.Or(state.Started, now)
+	s, err := submission(step, x.Dir)
+	if err != nil {
+		return err
+	}
+	s.ID, s.Name, s.Label, s.Date = id, x.run.Job+"/"+step.Name, x.run.StepLabel(step.Name), x.run.Date
+	if s.SQL != nil {
+		state.Key = cmp.Or(state.Key, statementKey(id, x.host.Project, x.run.Run))
+		s.SQL.Key = state.Key
+	} else {
+		s.Env["WINDROW_HOME"], s.Env["WINDROW_PROJECT"] = x.host.Warehouse.Home, x.host.Project // for windrow commands of its own
+		s.Env["WINDROW_RUN_ID"], s.Env["WINDROW_CYCTIME"] = x.run.ID, x.run.Scheduled.Format("20060102150405")
+	}
+	before := state.Instances
+	state.Instances, state.Open = append(before, id), true
+	if err = x.saveStep(state); err == nil {
+		err = x.host.Submit(ctx, s)
+	}
+	if err != nil {
+		state.Instances, state.Open = before, false
+	}
+	return err
+}
