@@ -46,7 +46,7 @@ func check(span diag.Span, err error) {
 		return
 	}
 	if located, ok := errors.AsType[*diag.Error](err); ok {
-		located.At(span)
+		_ = located.At(span) // which changes it in place
 	}
 	panic(failure{err})
 }

@@ -45,6 +45,9 @@ func pushIntoJoin(n *plan.Join, above []plan.Expr) plan.Node {
 	if dropsRight {
 		take(&on, right, &toRight)
 	}
+	if n.Kind == plan.Left {
+		toRight = append(toRight, sameConstants(toLeft, on, right)...)
+	}
 	if n.Kind == plan.Inner {
 		both := plan.SetOf(n.Output())
 		var joining []plan.Expr
@@ -66,6 +69,28 @@ func pushIntoJoin(n *plan.Join, above []plan.Expr) plan.Node {
 		n.Right = pruneByCondition(n.Right, right, above)
 	}
 	return plan.Where(n, append(above, costly...))
+}
+
+// sameConstants restates each "column = constant" for the columns of a side that ON makes equal to it.
+// The engine does so for a left join only while the condition stands above it.
+func sameConstants(conditions, on []plan.Expr, side plan.ColumnSet) (restated []plan.Expr) {
+	tied := plan.Bindings{}
+	for _, pair := range Equalities(on) {
+		if side.Has(pair[1]) {
+			tied[pair[0].ID] = pair[1].Ref()
+		}
+	}
+	for _, condition := range conditions {
+		call, is := condition.(*plan.Call)
+		if !is || call.Name != plan.Equal {
+			continue
+		}
+		column, isRef := call.Args[0].(*plan.Ref)
+		if _, isConstant := call.Args[1].(*plan.Literal); isRef && isConstant && tied[column.Column.ID] != nil {
+			restated = append(restated, plan.Substitute(condition, tied))
+		}
+	}
+	return restated
 }
 
 // carried restates, for the columns of to, the partition filters of from that the equalities tie to them.
