@@ -31,8 +31,9 @@ func (b *Binder) join(t *ast.Join, outer *scope) relation {
 		return relation{join, left.names.add(right.names.fields...)}
 	}
 	names := new(namespace).add(merged...)
+	hidden := fieldNames(merged)
 	for _, f := range slices.Concat(left.names.fields, right.names.fields) {
-		f.hidden = f.hidden || slices.Contains(fieldNames(merged), f.name)
+		f.hidden = f.hidden || slices.Contains(hidden, f.name)
 		names.add(f)
 	}
 	return relation{join, names}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/windrow-project/windrow/internal/sql/functions"
+	"github.com/windrow-project/windrow/internal/sql/optimize"
 	"github.com/windrow-project/windrow/internal/sql/plan"
 )
 
@@ -73,9 +74,9 @@ func grouping(n *plan.Aggregate, keys []item, call plan.AggCall) string {
 }
 
 func (e *emitter) window(n *plan.Window) *block {
-	b := e.node(n.Input).open()
+	b, windows := e.windowKeys(n)
 	b.items = e.keep(n.Input.Output())
-	for _, w := range n.Items {
+	for _, w := range windows {
 		var over []string
 		if len(w.PartitionBy) > 0 {
 			over = append(over, "PARTITION BY "+commas(w.PartitionBy, e.expr))
@@ -87,6 +88,39 @@ func (e *emitter) window(n *plan.Window) *block {
 		b.items = append(b.items, item{e.call(w.Call, "OVER ("+strings.Join(over, " ")+")"), e.name(w.Column)})
 	}
 	return b
+}
+
+// windowKeys computes below the windows each key that is not a plain column, since the engine
+// refuses a key that is random, can raise an error or holds a subquery. It returns the items as
+// they then read.
+func (e *emitter) windowKeys(n *plan.Window) (*block, []plan.WindowItem) {
+	b := e.node(n.Input).open()
+	var computed []item
+	known := map[string]plan.Expr{} // so that windows with equal keys still share one sort
+	column := func(key plan.Expr) plan.Expr {
+		switch key.(type) {
+		case *plan.Ref, *plan.Literal:
+			return key
+		}
+		text := e.expr(key)
+		if known[text] == nil || !optimize.Stable(key) {
+			c := plan.Column{ID: plan.ColumnID(-1 - e.issued), Type: key.Type()} // the plan's own ids are positive
+			known[text], computed = c.Ref(), append(computed, item{text, e.name(c)})
+		}
+		return known[text]
+	}
+	windows := each(n.Items, func(w plan.WindowItem) plan.WindowItem {
+		w.PartitionBy = each(w.PartitionBy, column)
+		w.OrderBy = each(w.OrderBy, func(key plan.SortKey) plan.SortKey {
+			key.Expr = column(key.Expr)
+			return key
+		})
+		return w
+	})
+	if computed != nil {
+		b.items = append(e.keep(n.Input.Output()), computed...)
+	}
+	return b.open(), windows
 }
 
 func (e *emitter) frame(f *plan.Frame) string {

@@ -113,12 +113,27 @@ func carried(from, to plan.Node, on []plan.Expr) []plan.Expr {
 	columns := plan.SetOf(to.Output())
 	for _, scan := range scans {
 		for _, condition := range substituteAll(plan.Conjuncts(scan.Filter), tied[scan]) {
-			if used := plan.Uses(condition); len(used) > 0 && used.Within(columns) {
+			if used := plan.Uses(condition); len(used) > 0 && used.Within(columns) && !applied(condition, target) {
 				conditions = append(conditions, condition)
 			}
 		}
 	}
 	return conditions
+}
+
+// applied reports whether a scan already filters by a condition on columns that repeat its own.
+// Pushing it again would walk the joins below twice, and so double the work at each of them.
+func applied(condition plan.Expr, origins map[plan.ColumnID]Origin) bool {
+	var scan *plan.Scan
+	own := plan.Bindings{}
+	for id := range plan.Uses(condition) {
+		if scan = origins[id].Scan; scan == nil {
+			return false
+		}
+		own[id] = origins[id].Column.Column.Ref()
+	}
+	condition = plan.Substitute(condition, own)
+	return slices.ContainsFunc(plan.Conjuncts(scan.Filter), func(c plan.Expr) bool { return plan.Same(c, condition) })
 }
 
 // pruneByCondition handles LEFT JOIN d … WHERE d.ds = x. A comparison rejects the padded rows too,
@@ -164,32 +179,37 @@ type Origin struct {
 	Column plan.ScanColumn
 }
 
-// Origins finds the output columns of n that, where not NULL, repeat a partition column.
+// Origins finds the columns of n that, where not NULL, repeat a partition column. Some may be
+// dropped before n's output.
 func Origins(n plan.Node) map[plan.ColumnID]Origin {
 	origins := map[plan.ColumnID]Origin{}
+	var visit func(plan.Node)
 	follow := func(input plan.Node, items []plan.Assignment) {
-		below := Origins(input)
+		visit(input)
 		for _, item := range items {
-			if ref, is := item.Expr.(*plan.Ref); is && below[ref.Column.ID].Scan != nil {
-				origins[item.Column.ID] = below[ref.Column.ID]
+			if ref, is := item.Expr.(*plan.Ref); is && origins[ref.Column.ID].Scan != nil {
+				origins[item.Column.ID] = origins[ref.Column.ID]
 			}
 		}
 	}
-	switch n := n.(type) {
-	case *plan.Scan:
-		for _, c := range n.Columns {
-			if c.Partition {
-				origins[c.Column.ID] = Origin{n, c}
+	visit = func(n plan.Node) {
+		switch n := n.(type) {
+		case *plan.Scan:
+			for _, c := range n.Columns {
+				if c.Partition {
+					origins[c.Column.ID] = Origin{n, c}
+				}
+			}
+		case *plan.Project:
+			follow(n.Input, n.Items)
+		case *plan.Aggregate:
+			follow(n.Input, n.Keys)
+		case *plan.Filter, *plan.Join, *plan.Window, *plan.Generate, *plan.Sort, *plan.Limit:
+			for _, input := range plan.Inputs(n) {
+				visit(input)
 			}
 		}
-	case *plan.Project:
-		follow(n.Input, n.Items)
-	case *plan.Aggregate:
-		follow(n.Input, n.Keys)
-	case *plan.Filter, *plan.Join, *plan.Window, *plan.Generate, *plan.Sort, *plan.Limit:
-		for _, input := range plan.Inputs(n) {
-			follow(input, plan.Keep(input.Output()))
-		}
 	}
+	visit(n)
 	return origins
 }

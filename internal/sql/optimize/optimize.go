@@ -12,7 +12,8 @@ import (
 // Rewrite returns an equivalent plan in which conditions stand as low as they can, those on
 // partition columns alone in Scan.Filter, and in which no node produces a column that is not used.
 func Rewrite(n plan.Node, ids *plan.IDs) plan.Node {
-	return Prune(expandStreams(pushFilters(inlineCTEs(n, ids), nil), ids))
+	// Pruning first as well keeps the joins of wide tables cheap to walk.
+	return Prune(expandStreams(pushFilters(Prune(inlineCTEs(n, ids)), nil), ids))
 }
 
 // Stable reports whether an expression has one value for one row, so that it may be moved or repeated.

@@ -53,9 +53,15 @@ func pushThrough(n plan.Node, conditions []plan.Expr, derived []plan.Assignment)
 	if len(conditions) > 0 {
 		derived = slices.DeleteFunc(slices.Clone(derived), func(a plan.Assignment) bool { return !cheapToRepeat(a.Expr) })
 		available := plan.SetOf(plan.Assigned(derived))
+		renamed := plan.ColumnSet{}
+		for _, a := range derived {
+			if _, is := a.Expr.(*plan.Ref); is {
+				renamed[a.Column.ID] = a.Column
+			}
+		}
 		below, above = split(conditions, func(c plan.Expr) bool {
 			used := plan.Uses(c)
-			return len(used) > 0 && used.Within(available) && Size(c) <= maxMovedTerms
+			return len(used) > 0 && (used.Within(renamed) || used.Within(available) && Size(c) <= maxMovedTerms && depth(c) <= maxMovedDepth)
 		})
 		below = substituteAll(below, plan.Definitions(derived))
 	}
@@ -66,7 +72,15 @@ func pushThrough(n plan.Node, conditions []plan.Expr, derived []plan.Assignment)
 const (
 	maxRepeatedTerms = 12
 	maxMovedTerms    = 200_000
+	maxMovedDepth    = 20
 )
+
+func depth(e plan.Expr) (deepest int) {
+	for _, arg := range plan.Args(e) {
+		deepest = max(deepest, depth(arg))
+	}
+	return deepest + 1
+}
 
 func cheapToRepeat(e plan.Expr) bool {
 	return Size(e) <= maxRepeatedTerms && Stable(e) && !HasSubquery(e)

@@ -198,10 +198,14 @@ func (n *Project) Output() []Column { return Assigned(n.Items) }
 
 // Output lists the left columns and then, unless the join only filters, the right ones.
 func (n *Join) Output() []Column {
+	columns := n.Left.Output()
 	if n.Kind == Semi || n.Kind == Anti {
-		return n.Left.Output()
+		return columns
 	}
-	return slices.Concat(n.Left.Output(), n.Right.Output())
+	if left, is := n.Left.(*Join); !is || left.Kind == Semi || left.Kind == Anti {
+		columns = slices.Clip(columns) // otherwise the list is new, and a chain of joins extends it
+	}
+	return append(columns, n.Right.Output()...)
 }
 
 // Output lists the keys and then the items.

@@ -30,6 +30,15 @@ NULL | r
 NULL | z
 b | NULL
 
+-- A constant on the left narrows the right, and loses no unmatched row.
+SELECT x, y FROM l LEFT JOIN r ON l.k = r.k WHERE l.k = 1;
+----
+a | NULL
+
+SELECT x, y FROM l LEFT JOIN r ON l.k = r.k WHERE l.k = 2 AND y NOT IN (SELECT MIN(y) FROM r);
+----
+b | q
+
 -- The shared column comes first, and holds whichever side has it.
 -- @columns
 SELECT * FROM l FULL JOIN r USING (k);

@@ -62,6 +62,26 @@ NULL | 1
 a | 2
 b | 1
 
+-- A key may be random, able to fail, or a subquery.
+SELECT COUNT(*) FROM (SELECT id FROM t QUALIFY ROW_NUMBER() OVER (PARTITION BY FLOOR(RAND()) ORDER BY RAND()) <= 2) x;
+----
+2
+
+SET odps.function.strictmode=true;
+SELECT id, COUNT(*) OVER (PARTITION BY v / id) FROM t;
+----
+1 | 2
+2 | 2
+3 | 1
+4 | 1
+
+SELECT id, COUNT(*) OVER (ORDER BY (SELECT MAX(u.id) FROM t u WHERE u.g = t.g) RANGE 1 PRECEDING) FROM t;
+----
+1 | 2
+2 | 2
+3 | 3
+4 | 1
+
 SELECT RANK() FROM t;
 ----
 error: ODPS-0130071:[1,8] Semantic analysis exception - the window function RANK needs an OVER clause
