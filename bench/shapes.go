@@ -28,7 +28,7 @@ var shapes = []struct{ name, query, peer string }{
 	{"select_distinct", "SELECT DISTINCT channel, item_id FROM events", ""},
 	{"grouping_sets", "SELECT channel, qty, COUNT(*), SUM(amount) FROM events GROUP BY CUBE (channel, qty)", ""},
 	{"rank_of_totals", "SELECT item_id, RANK() OVER (ORDER BY SUM(amount) DESC) FROM events GROUP BY item_id HAVING COUNT(*) > 10", ""},
-	{"top_3_a_key", "SELECT item_id, ds, user_id FROM (SELECT item_id, ds, user_id, " +
+	{"top_3_a_key", "SELECT item_id, ds AS day, user_id FROM (SELECT item_id, ds, user_id, " +
 		"ROW_NUMBER() OVER (PARTITION BY item_id ORDER BY ds DESC, user_id) n FROM events) t WHERE n <= 3", ""},
 	{"join_dimension", "SELECT category, COUNT(*), SUM(amount) FROM events e JOIN items i ON e.item_id = i.item_id GROUP BY category", ""},
 	{"join_snapshot", "SELECT category, COUNT(*), SUM(qty * price) FROM events e LEFT JOIN snapshot i ON e.item_id = i.item_id GROUP BY category", ""},
