@@ -226,7 +226,12 @@ func (e *Export) deliver(path, target string) error {
 // replace renames path to target. Whoever could not read what was there cannot read this either.
 func replace(path, target string) error {
 	if old, err := os.Stat(target); err == nil {
-		if err := os.Chmod(path, old.Mode().Perm()); err != nil {
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		// Unsynced, a power cut could leave neither the old contents nor the new.
+		if err := cmp.Or(file.Chmod(old.Mode().Perm()), file.Sync(), file.Close()); err != nil {
 			return err
 		}
 	}

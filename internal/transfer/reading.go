@@ -24,7 +24,10 @@ import (
 	"github.com/windrow-project/windrow/internal/warehouse"
 )
 
-const loadKind = "load"
+const (
+	loadKind      = "load"
+	maxPartitions = 60_000
+)
 
 // Register adds the handler of a load's attempts to an executor.
 func Register(handlers local.Executor, engine *duck.Engine) {
@@ -148,12 +151,15 @@ func (r *reading) write(ctx context.Context, originals []*layout, careful bool) 
 		return nil, err
 	}
 	result := &delivery{Content: map[string][]string{}}
-	sums, err := kernels.WithTally(func(tally int64) error {
+	sums, err := kernels.WithTally(maxPartitions, func(tally int64) error {
 		q := r.query(r.selectAll(layouts, tally, careful))
 		q.Progress = r.progress
 		result.Files, err = r.writer().Copy(q, r.scratchPath()).Run(ctx, r.engine)
 		return err
 	})
+	if errors.Is(err, kernels.ErrTooManyNames) {
+		return nil, fmt.Errorf("the rows fall into more than %d partitions, the limit for a load: check which columns table %s is partitioned by", maxPartitions, r.Name)
+	}
 	for group, sum := range sums {
 		result.Content[group.Name] = append(result.Content[group.Name], fmt.Sprintf("%x", uint64(*sum)))
 	}

@@ -122,8 +122,8 @@ func delimited(delimiter byte, quotes bool) scanner {
 	return func(cells []cell, text string, last bool) ([]cell, int, error) {
 		for at := 0; ; at++ {
 			start, field := at, cell{kind: bare}
-			for quotes && start < len(text) && text[start] == ' ' && delimiter != ' ' {
-				start++
+			if start < len(text) && text[start] == ' ' && delimiter != ' ' {
+				start++ // as the engine does, allow one space before a quote
 			}
 			if quotes && start < len(text) && text[start] == '"' {
 				inner, length, closed := cutQuoted(text[start:])

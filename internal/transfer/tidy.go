@@ -143,7 +143,7 @@ func (l *layout) hasRoomFor(record []cell) bool {
 	if len(record) < len(l.fields) {
 		return l.Format == XLSX || slices.Max(l.fields[len(record):]) == unnamed
 	}
-	return filled(record[len(l.fields):]) == 0
+	return !slices.ContainsFunc(record[len(l.fields):], func(c cell) bool { return !c.blank() && !l.isNull(c, "") })
 }
 
 func (t *tidier) checkColumn(column int) (err error) {

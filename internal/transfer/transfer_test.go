@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -138,6 +139,40 @@ func TestTextFiles(t *testing.T) {
 		if strings.HasPrefix(c.want, "f") && h.rows("t") != "" {
 			t.Errorf("%s: rows were loaded", c.name)
 		}
+	}
+}
+
+// TestBothReadersAgree loads random text as it is, which the engine reads, and under a title, which Go does.
+func TestBothReadersAgree(t *testing.T) {
+	pieces := []string{"", "", "a", "#", `\`, `\N`, `"\N"`, `""`, `"a,b"`, `"a""b"`, "\"a\nb\"", " ", "  ", `"`, "\t", "'", ","}
+	h := newHome(t, "CREATE TABLE t (n STRING, s STRING)")
+	for seed := range uint64(40) {
+		r := rand.New(rand.NewPCG(seed, 0))
+		field := func() string { return pieces[r.IntN(len(pieces))] + pieces[r.IntN(len(pieces))*r.IntN(2)] }
+		end := []string{"\n", "\r\n"}[r.IntN(2)]
+		text := "n,s" + end + "0,x" + end + "1," + field() + end + field() + ",y" + end[:r.IntN(2)*len(end)]
+		var results [2]string
+		for i, title := range []string{"", "Title" + end} {
+			h.check(os.WriteFile(filepath.Join(h.dir, "f"), []byte(title+text), 0o600))
+			if results[i] = h.load("t", "f", windrow.LoadJob{}); strings.HasPrefix(results[i], "f, line") {
+				results[i] = "refused"
+			}
+		}
+		if results[0] != results[1] {
+			t.Errorf("%q:\nengine %s\nGo     %s", text, results[0], results[1])
+		}
+	}
+}
+
+func TestTooManyPartitions(t *testing.T) {
+	h := newHome(t, "CREATE TABLE t (n INT) PARTITIONED BY (id STRING)")
+	text := []byte("n,id\n")
+	for i := range 60_001 {
+		text = fmt.Appendln(text, "1,", i)
+	}
+	h.check(os.WriteFile(filepath.Join(h.dir, "f"), text, 0o600))
+	if got := h.load("t", "f", windrow.LoadJob{}); !strings.Contains(got, "more than 60000 partitions") {
+		t.Errorf("got %.200s", got)
 	}
 }
 

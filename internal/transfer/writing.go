@@ -152,6 +152,9 @@ func (w *writing) guardsFormulas() bool { return !w.Raw && w.Format != Hive }
 
 // field spells a value for delimited text.
 func (w *writing) field(x string, c types.Field) string {
+	if c.Type.IsNumeric() && c.Type.Scale <= maxPaddedScale && w.Delimiter == "" {
+		return x // the writer spells numbers with less copying
+	}
 	x = w.text(x, c.Type)
 	switch {
 	case w.Format == Hive && (c.Type.IsText() || c.Type.IsComplex() || c.Type.Is(types.KindJSON) || w.Delimiter != ""):

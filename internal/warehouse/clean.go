@@ -42,7 +42,8 @@ func (w *Warehouse) Clean(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if err := c.shortenHistories(tx, oldest); err != nil {
+		// Until this transaction ends, new snapshots still see what it has just expired.
+		if err := c.shortenHistories(tx, min(oldest, tx.seq-1)); err != nil {
 			return err
 		}
 		return tx.exec(`UPDATE head SET clean_at = $1`, c.retry)

@@ -120,3 +120,23 @@ func TestRestore(t *testing.T) {
 	h.expectNoLeaks()
 	h.expect("t", "1:a 2:b")
 }
+
+func TestSnapshotTakenDuringExpiryKeepsItsFiles(t *testing.T) {
+	h := newHome(t)
+	h.check(h.SetProject(t.Context(), DefaultProject, map[string]string{retentionProperty: "0"}))
+	def := definition("t")
+	def.LifecycleDays = 1
+	h.write(h.create(def), "", "a", true)
+	other := openHome(t, h.Home)
+	h.check(other.snapshot().Close())
+
+	var reader *Snapshot
+	h.now, h.step = h.now.Add(day), func(string) error {
+		if reader == nil {
+			reader = other.snapshot()
+		}
+		return nil
+	}
+	h.expect("t", "absent")
+	equal(t, other.contents(reader, "t"), ":a")
+}
