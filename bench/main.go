@@ -34,6 +34,7 @@ func suites() []suite {
 		{"shapes", "Other shapes of query, over thirty days", shapeSuite},
 		{"shards", "Shards that do nothing, five at a time", benchShards},
 		{"files", "Load and export, beside DuckDB's COPY", benchFiles},
+		{"workflows", "A chain and a fan-out of steps, beside Luigi", benchWorkflows},
 	}
 }
 
