@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
@@ -130,6 +132,10 @@ func (p *Plan) request() (spec.Request, error) {
 	dir, err := os.Getwd()
 	if err != nil {
 		return spec.Request{}, err
+	}
+	texts := slices.Concat([]string{dir, c.Output, self.Executable, self.Dir}, c.Input, self.Args)
+	if err := spec.CheckText(slices.AppendSeq(slices.AppendSeq(texts, maps.Keys(c.Params)), maps.Values(c.Params))...); err != nil {
+		return spec.Request{}, fmt.Errorf("mr: %w", err)
 	}
 	request := spec.Request{
 		Dir: dir, Input: c.Input, Recursive: c.Recursive, Splitting: textio.Splitting{MinSize: c.SplitSize, MaxSize: c.SplitSize},

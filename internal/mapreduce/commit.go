@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/windrow-project/windrow/internal/lease"
 )
@@ -16,7 +17,7 @@ import (
 // by one rename. That folder is a lease, so the next job to write there removes what a crash left.
 const (
 	stagingPrefix = ".windrow-staging-"
-	// What --overwrite replaces lies under this name for a moment. It is never swept.
+	// Where folders cannot be exchanged, what --overwrite replaces lies under this name for a moment. It is never swept.
 	replacedPrefix = ".windrow-replaced-"
 )
 
@@ -91,7 +92,7 @@ func (o *stagedOutput) dir() string { return filepath.Join(o.lease.Dir, "attempt
 
 func (o *stagedOutput) close() { _ = o.lease.Release() } // what is left is swept later
 
-// commit gathers the winning attempts' files, whose part files are synced, and publishes them.
+// commit gathers the winning attempts' files, which are synced, and publishes them.
 func (o *stagedOutput) commit(ctx context.Context, parts []string, overwrite bool) error {
 	whole := filepath.Join(o.lease.Dir, "whole")
 	if err := os.Mkdir(whole, 0o777); err != nil {
@@ -102,27 +103,48 @@ func (o *stagedOutput) commit(ctx context.Context, parts []string, overwrite boo
 			return err
 		}
 	}
-	if err := errors.Join(os.WriteFile(filepath.Join(whole, "_SUCCESS"), nil, 0o666), syncDir(whole), context.Cause(ctx)); err != nil {
+	if err := errors.Join(os.WriteFile(filepath.Join(whole, "_SUCCESS"), nil, 0o666), syncTree(whole, fs.ModeDir), context.Cause(ctx)); err != nil {
 		return err
 	}
 
-	parent := filepath.Dir(o.path)
-	old := filepath.Join(parent, replacedPrefix+o.instance)
 	if err := checkOutput(o.path, overwrite, nil); err != nil {
 		return err // it appeared while the job ran
 	}
-	replacing := overwrite && os.Rename(o.path, old) == nil
+	if _, err := os.Lstat(o.path); overwrite && err == nil {
+		return o.replace(whole)
+	}
 	if err := os.Rename(whole, o.path); err != nil {
-		if replacing {
-			err = errors.Join(err, os.Rename(old, o.path))
-		}
 		return err
 	}
-	if err := syncDir(parent); err != nil || !replacing {
+	return syncPath(filepath.Dir(o.path))
+}
+
+// replace puts whole in the place of the output that exists, so that a reader or a crash finds one or the other.
+func (o *stagedOutput) replace(whole string) error {
+	parent, old := filepath.Dir(o.path), whole
+	err := exchange(whole, o.path)
+	if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.EINVAL) { // as on NFS
+		old = filepath.Join(parent, replacedPrefix+o.instance)
+		err = replaceInTwoSteps(whole, o.path, old)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot overwrite %s: %w", o.path, err)
+	}
+	if err := syncPath(parent); err != nil {
 		return err
 	}
 	if err := os.RemoveAll(old); err != nil {
 		return fmt.Errorf("%s is complete, but the output that it replaced could not be removed: %w", o.path, err)
+	}
+	return nil
+}
+
+func replaceInTwoSteps(whole, path, aside string) error {
+	if err := os.Rename(path, aside); err != nil {
+		return err
+	}
+	if err := os.Rename(whole, path); err != nil {
+		return errors.Join(err, os.Rename(aside, path))
 	}
 	return nil
 }
@@ -150,11 +172,24 @@ func moveInto(dir, source string) error {
 	return nil
 }
 
-func syncDir(path string) error {
-	dir, err := os.Open(path)
+// regularFiles is their type, as [fs.FileMode.Type] gives it.
+const regularFiles fs.FileMode = 0
+
+// syncTree syncs whatever under root is of one type. Attempts sync their files, side by side, and the commit its folders.
+func syncTree(root string, only fs.FileMode) error {
+	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.Type() != only {
+			return err
+		}
+		return syncPath(path)
+	})
+}
+
+func syncPath(path string) error {
+	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
-	defer dir.Close()
-	return dir.Sync()
+	defer file.Close()
+	return file.Sync()
 }

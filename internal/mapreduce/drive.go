@@ -31,7 +31,7 @@ func (p *Plan) Drive(ctx context.Context, run *job.Run) error {
 		shared := p.describe(run, i)
 		last := i == len(p.Request.Jobs)-1
 		if last {
-			shared.Output, shared.Codec, shared.Lazy = output.dir(), p.Request.Codec, p.Request.Lazy
+			shared.Output, shared.Codec, shared.Lazy, shared.Published = output.dir(), p.Request.Codec, p.Request.Lazy, true
 		}
 		run.Notef(status.Info, "Running job: %s", shared.ID)
 		parts, err := p.runJob(ctx, run, shared, splits)

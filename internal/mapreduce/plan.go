@@ -112,7 +112,7 @@ func (p *Plan) findFiles(home string) (err error) {
 		}
 		needed = append(needed, paths...)
 	}
-	if err := checkOutput(r.Output, r.Overwrite, needed); err != nil {
+	if err := cmp.Or(spec.CheckText(append(needed, r.Output)...), checkOutput(r.Output, r.Overwrite, needed)); err != nil {
 		return err
 	}
 	p.splits, err = textio.Splits(files, r.Splitting)

@@ -46,6 +46,8 @@ type sharedSpec struct {
 	Output  string       `json:"output"`
 	Codec   textio.Codec `json:"codec,omitempty"`
 	Lazy    bool         `json:"lazy,omitempty"`
+	// Published is false for the earlier jobs of a chain, whose output need not outlast a crash.
+	Published bool `json:"published,omitempty"`
 }
 
 // result is what an attempt wrote. No two attempts share a path, so whichever the job model picks
@@ -101,6 +103,9 @@ func (s *Service) attempt(ctx context.Context, a executor.Attempt, reporter *exe
 		err = s.workers.Run(ctx, a, shared.Program, t, reporter)
 	} else {
 		err = streaming.Run(ctx, streaming.Attempt{Job: shared.Streaming, JobID: shared.ID, Date: a.Date, Files: shared.Files, Task: t}, reporter)
+	}
+	if err == nil && shared.Published {
+		err = syncTree(t.Output, regularFiles)
 	}
 	written := result{Output: t.Output}
 	if split != nil && t.Reduces > 0 {

@@ -55,6 +55,7 @@ func runShard(ctx context.Context, attempt executor.Attempt, reporter *executor.
 		"WINDROW_RETRIES=" + strconv.Itoa(job.Retries),
 		"WINDROW_INSTANCE_ID=" + attempt.Instance,
 		"WINDROW_BIZDATE=" + attempt.Date,
+		"PYTHONUNBUFFERED=1", // or what it prints would pass for silence, and be lost at a kill
 	},
 		textVariables("WINDROW_SHARD_PARAMETER", parameter),
 		textVariables("WINDROW_JOB_NAME", job.Name),

@@ -31,6 +31,10 @@ type Command struct {
 	Stdout     *os.File // nil is the attempt's log
 	ExtraFiles []*os.File
 
+	// Drained, if set, is closed once the caller has read Stdout to its end. Until then, what the
+	// program left in the background may still be writing results, and is not ended.
+	Drained <-chan struct{}
+
 	ReporterPrefix string // starts the lines of stderr that are reports; "reporter:" if empty
 }
 
@@ -119,6 +123,12 @@ func (p *Process) run(ctx context.Context, command Command, started func()) erro
 	end := sync.OnceFunc(func() { endGroup(cmd.Process.Pid) })
 	spare := context.AfterFunc(ctx, end)
 	err = cmd.Wait()
+	if command.Drained != nil && err == nil {
+		select {
+		case <-command.Drained:
+		case <-ctx.Done():
+		}
+	}
 	killed := !spare()
 	// What the program left behind, such as a tee, may still have output to pass on.
 	out.wait(grace)

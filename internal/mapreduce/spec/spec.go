@@ -3,7 +3,9 @@
 package spec
 
 import (
+	"fmt"
 	"time"
+	"unicode/utf8"
 
 	"github.com/windrow-project/windrow/internal/mapreduce/textio"
 )
@@ -78,4 +80,14 @@ type Task struct {
 	Lazy    bool         `json:"lazy,omitempty"`
 
 	ReportEvery time.Duration `json:"report_every_ns"`
+}
+
+// CheckText refuses text that is not UTF-8, which would not reach the tasks unchanged.
+func CheckText(texts ...string) error {
+	for _, text := range texts {
+		if !utf8.ValidString(text) {
+			return fmt.Errorf("%.200q is not UTF-8 text, as a job's paths, commands and settings must be", text)
+		}
+	}
+	return nil
 }

@@ -168,7 +168,11 @@ func (a *attempt) combine(in shuffle.Source, emit func(key, value string)) error
 	if a.job.AggregateCombiner {
 		return aggregate(in, emit, false)
 	}
-	return a.pipe(a.job.Combiner, a.job.Reduce, a.reporter, sink{emit, func() error { return nil }}, feed(in))
+	format := a.job.Reduce
+	if format.OutputSeparator == a.job.Map.OutputSeparator {
+		format.KeyFields = a.job.Map.KeyFields // its lines are map output, and must be sorted and partitioned as such
+	}
+	return a.pipe(a.job.Combiner, format, a.reporter, sink{emit, func() error { return nil }}, feed(in))
 }
 
 func (a *attempt) runReduce() error {

@@ -54,6 +54,12 @@ func (p *parser) build() (err error) {
 		return err
 	}
 
+	for _, name := range slices.Sorted(maps.Keys(s.values)) {
+		if strings.HasSuffix(name, ".separator") && s.values[name] == `\t` {
+			p.warnf(`%s is a backslash and a t, as in Hadoop: for a tab, leave it out or write $'\t'`, name)
+		}
+	}
+
 	r.Name = s.text("mapreduce.job.name", "")
 	r.Recursive = s.flag("mapreduce.input.fileinputformat.input.dir.recursive", false)
 	r.Splitting.Maps = s.count("mapreduce.job.maps", 0, 0)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -34,6 +35,9 @@ type parser struct {
 
 // Parse reads Hadoop Streaming's generic and streaming flags, in any order. Relative paths start from dir.
 func Parse(args []string, dir string) (CommandLine, error) {
+	if err := spec.CheckText(args...); err != nil {
+		return CommandLine{}, err
+	}
 	p := &parser{dir: dir, settings: settings{values: map[string]string{}}, single: map[string]string{}}
 	p.Request.Dir = dir
 	for len(args) > 0 {
@@ -148,8 +152,12 @@ func (p *parser) define(setting string) error {
 	return err
 }
 
-// addInputs cuts a list at the commas that are outside a glob's braces.
+// addInputs cuts a list at the commas that are outside a glob's braces, unless they are part of a file's name.
 func (p *parser) addInputs(list string) error {
+	if _, err := os.Stat(p.resolve(list)); err == nil && strings.Contains(list, ",") {
+		p.Request.Input = append(p.Request.Input, list)
+		return nil
+	}
 	depth, start := 0, 0
 	for i, c := range list + "," {
 		switch {

@@ -10,6 +10,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/windrow-project/windrow/internal/executor"
 	"github.com/windrow-project/windrow/internal/executor/process"
@@ -25,7 +26,8 @@ const inputBlock = 128 << 10
 func (a *attempt) pipe(args []string, format spec.Pipe, reporter *executor.Reporter, out sink, feed func(*childInput)) error {
 	ctx, kill := context.WithCancel(a.ctx)
 	defer kill()
-	child, stdin, stdout, err := a.start(ctx, args, reporter)
+	drained := make(chan struct{})
+	child, stdin, stdout, err := a.start(ctx, args, drained, reporter)
 	if err != nil {
 		return err
 	}
@@ -49,7 +51,7 @@ func (a *attempt) pipe(args []string, format spec.Pipe, reporter *executor.Repor
 	}()
 
 	readErr := readRecords(textio.NewLines(stdout), format, out)
-	if readErr != nil {
+	if close(drained); readErr != nil {
 		kill()
 	}
 	exitErr := child.Wait()
@@ -67,7 +69,8 @@ func (a *attempt) pipe(args []string, format spec.Pipe, reporter *executor.Repor
 }
 
 // start returns this side of the command's pipes, which the caller must close.
-func (a *attempt) start(ctx context.Context, args []string, reporter *executor.Reporter) (_ *process.Process, stdin, stdout *pacedPipe, _ error) {
+func (a *attempt) start(ctx context.Context, args []string, drained <-chan struct{}, reporter *executor.Reporter,
+) (_ *process.Process, stdin, stdout *pacedPipe, _ error) {
 	stdin, theirIn, err := newPipe(ctx, true)
 	if err != nil {
 		return nil, nil, nil, err
@@ -84,9 +87,14 @@ func (a *attempt) start(ctx context.Context, args []string, reporter *executor.R
 	if info, err := os.Stat(filepath.Join(a.dir, args[0])); err == nil && !info.IsDir() && !strings.Contains(args[0], "/") {
 		args[0] = "./" + args[0]
 	}
-	child, err := process.Start(ctx, process.Command{
-		Args: args, Dir: a.dir, Env: a.env, Stdin: theirIn, Stdout: theirOut, ReporterPrefix: a.job.ReporterPrefix,
-	}, reporter)
+	command := process.Command{
+		Args: args, Dir: a.dir, Env: a.env, Stdin: theirIn, Stdout: theirOut, Drained: drained, ReporterPrefix: a.job.ReporterPrefix,
+	}
+	child, err := process.Start(ctx, command, reporter)
+	if errors.Is(err, syscall.ENOEXEC) && filepath.Ext(args[0]) == ".sh" { // Java runs a script that has no #! line
+		command.Args = append([]string{"/bin/sh"}, args...)
+		child, err = process.Start(ctx, command, reporter)
+	}
 	if err != nil {
 		stdin.close()
 		stdout.close()

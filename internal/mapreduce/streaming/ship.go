@@ -55,7 +55,7 @@ func ship(file spec.File, fromDir, toDir string) error {
 	defer root.Close()
 	switch {
 	case info.IsDir():
-		return copyTree(root, os.DirFS(source.Name()))
+		return copyTree(root, os.DirFS(source.Name()), func(name string) (string, error) { return folderLink(source.Name(), name) })
 	case !file.Unpack:
 		return create(root, file.Name, source)
 	case archiveFormat(file.Path) == ".zip":
@@ -63,7 +63,10 @@ func ship(file spec.File, fromDir, toDir string) error {
 		if err != nil {
 			return err
 		}
-		return copyTree(root, archive)
+		return copyTree(root, archive, func(name string) (string, error) {
+			target, err := fs.ReadFile(archive, name)
+			return string(target), err
+		})
 	case archiveFormat(file.Path) == ".tgz":
 		unzipped, err := gzip.NewReader(source)
 		if err != nil {
@@ -88,7 +91,7 @@ func archiveFormat(path string) string {
 	return ""
 }
 
-func copyTree(root *os.Root, tree fs.FS) error {
+func copyTree(root *os.Root, tree fs.FS, linkTarget func(name string) (string, error)) error {
 	return fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
@@ -96,7 +99,7 @@ func copyTree(root *os.Root, tree fs.FS) error {
 		case entry.IsDir():
 			return root.MkdirAll(name, 0o755)
 		case entry.Type() == fs.ModeSymlink:
-			target, err := linkTarget(tree, name)
+			target, err := linkTarget(name)
 			if err != nil {
 				return err
 			}
@@ -113,12 +116,14 @@ func copyTree(root *os.Root, tree fs.FS) error {
 	})
 }
 
-func linkTarget(tree fs.FS, name string) (string, error) {
-	if _, isZip := tree.(*zip.Reader); isZip {
-		target, err := fs.ReadFile(tree, name)
-		return string(target), err
+// folderLink returns a target for the copy of a link, which still works if the link leads out of the folder.
+func folderLink(folder, name string) (string, error) {
+	link := filepath.Join(folder, name)
+	target, err := os.Readlink(link)
+	if err != nil || filepath.IsAbs(target) || filepath.IsLocal(filepath.Join(filepath.Dir(name), target)) {
+		return target, err
 	}
-	return fs.ReadLink(tree, name)
+	return filepath.Dir(link) + "/" + target, nil // not cleaned, since folder may itself be a link
 }
 
 func untar(root *os.Root, source io.Reader) error {

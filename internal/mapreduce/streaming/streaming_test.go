@@ -79,6 +79,7 @@ func TestCommandLinesThatAreRefused(t *testing.T) {
 		"-D stream.map.output=rawbytes":          "stream.map.output=rawbytes is not supported",
 		"-inputreader StreamXmlRecordReader":     "-inputreader is not supported",
 		"-background":                            "-background is not supported",
+		"-cmdenv CITY=\xb1\xb1":                  "is not UTF-8 text",
 		"-nonsense":                              "unknown flag -nonsense",
 		"-D mapred.output.value.groupfn.class=G": "mapred.output.value.groupfn.class=G: this Java class",
 		"-D mapred.reduce.tasks=many":            `mapreduce.job.reduces="many": want a whole number`,

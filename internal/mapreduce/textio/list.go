@@ -58,7 +58,8 @@ func expand(dir, input string) ([]string, error) {
 	for strings.Contains(pattern, "**") { // Hadoop's ** does not descend
 		pattern = strings.ReplaceAll(pattern, "**", "*")
 	}
-	matches, err := doublestar.Glob(os.DirFS(base), pattern, doublestar.WithFailOnIOErrors())
+	// No wildcard enters a hidden folder, such as one in which another job is building its output.
+	matches, err := doublestar.Glob(os.DirFS(base), pattern, doublestar.WithFailOnIOErrors(), doublestar.WithNoHidden())
 	if err != nil {
 		return nil, fmt.Errorf("Input Pattern %s: %w", path, err)
 	}

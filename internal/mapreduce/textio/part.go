@@ -63,16 +63,13 @@ func (w *PartWriter) flush(n int) {
 // Err returns the first failure.
 func (w *PartWriter) Err() error { return w.err }
 
-// Finish completes the file, syncs it and returns its size.
+// Finish completes the file, and returns its size.
 func (w *PartWriter) Finish() (int64, error) {
 	if w.lazy && w.block == nil {
 		return 0, nil
 	}
 	if w.flush(len(w.block)); w.err == nil && w.compressor != nil {
 		w.err = w.compressor.Close()
-	}
-	if w.err == nil {
-		w.err = w.file.Sync()
 	}
 	if w.err != nil {
 		return 0, w.err

@@ -80,13 +80,22 @@ const byteOrderMark = "\ufeff"
 
 // checkFirstLine drops a byte-order mark, and refuses files that would be read as nonsense.
 func checkFirstLine(line string) (string, error) {
+	starts := func(signature string) bool { return strings.HasPrefix(line, signature) }
 	switch {
-	case strings.HasPrefix(line, "\xff\xfe"), strings.HasPrefix(line, "\xfe\xff"):
+	case starts("\xff\xfe"), starts("\xfe\xff"):
 		return "", errors.New("the file is UTF-16; convert it first, as with iconv -f UTF-16 -t UTF-8")
-	case strings.HasPrefix(line, "\x1f\x8b\x08"):
+	case starts("\x1f\x8b\x08"):
 		return "", errors.New("the file is compressed with gzip, so its name must end in .gz")
-	case strings.HasPrefix(line, "SEQ\x06"):
-		return "", errors.New("the file is a SequenceFile, which is not supported")
+	case starts("BZh") && strings.Index(line, "1AY&SY") == len("BZh9"):
+		return "", errors.New("the file is compressed with bzip2, so its name must end in .bz2")
+	}
+	for _, format := range [][2]string{ // Hive and Spark often give these no extension
+		{"SEQ\x06", "a SequenceFile"}, {"PAR1\x15", "Parquet"}, {"Obj\x01", "Avro"}, {"PK\x03\x04", "a zip archive or a spreadsheet"},
+		{"\x28\xb5\x2f\xfd", "compressed with Zstandard"}, {"\xfd7zXZ\x00", "compressed with xz"}, {"\x04\x22\x4d\x18", "compressed with LZ4"},
+	} {
+		if starts(format[0]) {
+			return "", fmt.Errorf("the file is %s, which is not supported", format[1])
+		}
 	}
 	return strings.TrimPrefix(line, byteOrderMark), nil
 }
