@@ -168,6 +168,7 @@ func (p *Plan) Title() string { return process.Quote(p.Command) }
 // and one that fails does not stop the others.
 func (p *Plan) Drive(ctx context.Context, run *job.Run) error {
 	run.Date() // every shard gets it
+	p.warnOfUnusedEntry(run)
 	workers := make([]job.Worker, len(p.chosen))
 	for i, s := range p.chosen {
 		workers[i] = job.Worker{Name: s.String(), Spec: s}
@@ -198,4 +199,15 @@ func (p *Plan) Drive(ctx context.Context, run *job.Run) error {
 		run.Notef(status.Closing, "To run the rest again: windrow rerun %s --failed", run.ID())
 	}
 	return err
+}
+
+// warnOfUnusedEntry catches ids that were counted from 1, which would lose the last shard without a word.
+func (p *Plan) warnOfUnusedEntry(run *job.Run) {
+	if p.Count == 0 {
+		return
+	}
+	entries, _ := parseEntries(p.Parameters) // NewPlan has checked them
+	if i := slices.IndexFunc(entries, func(s shard) bool { return s.ID >= int64(p.Count) }); i >= 0 {
+		run.Notef(status.Warning, "%v does not run: the count makes the shards 0 to %d", entries[i], p.Count-1)
+	}
 }

@@ -6,6 +6,8 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"net/url"
+	"strconv"
 	"time"
 
 	"github.com/windrow-project/windrow/internal/job"
@@ -150,6 +152,10 @@ func (x *execution) submit(ctx context.Context, step flow.Step, state *stepRecor
 	} else {
 		s.Env["WINDROW_HOME"], s.Env["WINDROW_PROJECT"] = x.host.Warehouse.Home, x.host.Project // for windrow commands of its own
 		s.Env["WINDROW_RUN_ID"], s.Env["WINDROW_CYCTIME"] = x.run.ID, x.run.Scheduled.Format("20060102150405")
+		s.Env["WINDROW_STEP_ATTEMPT"], s.Env["WINDROW_STEP_RETRIES"] = strconv.Itoa(len(state.Instances)), strconv.Itoa(step.Retries)
+		for i, need := range step.Needs { // a variable each, since one has a limit on its size
+			s.Env["WINDROW_UPSTREAM_"+strconv.Itoa(i)] = need + "=" + url.QueryEscape(step.Params[need+flow.ResultSuffix])
+		}
 	}
 	before := state.Instances
 	state.Instances, state.Open = append(before, id), true

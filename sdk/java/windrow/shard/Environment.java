@@ -7,6 +7,11 @@ import java.util.Base64;
 final class Environment {
     private Environment() {}
 
+    /** Reads a variable that only a workflow's steps have. */
+    static String inWorkflow(String name, String otherwise) {
+        return System.getenv().getOrDefault(name, otherwise);
+    }
+
     static String get(String name) {
         // Java decodes the environment by the locale, which is ASCII under cron, so other text also comes encoded.
         String encoded = System.getenv(name.concat("_BASE64"));

@@ -21,11 +21,15 @@ public final class Launcher {
         try {
             success = run(args.length > 0 ? args[0] : "");
         } catch (Throwable failure) {
-            failure.printStackTrace();
-            System.err.println("failed with " + failure); // again, since a failure is reported by its last lines
+            print(failure);
         }
         // Threads that the job left running must not keep the attempt alive.
         System.exit(success ? 0 : 1);
+    }
+
+    private static void print(Throwable failure) {
+        failure.printStackTrace();
+        System.err.println("failed with " + failure); // again, since a failure is reported by its last lines
     }
 
     private static boolean run(String className) throws Exception {
@@ -54,26 +58,57 @@ public final class Launcher {
     }
 
     private static boolean process(JavaProcessor processor) throws Exception {
-        for (String hook : new String[] {"preProcess", "postProcess"}) {
-            if (processor.getClass().getMethod(hook, JobContext.class).getDeclaringClass() != JavaProcessor.class) {
-                System.err.println("warning: " + hook + " belongs to broadcast mode, and a sharded job does not call it");
-            }
-        }
         JobContext context = new JobContext();
         KillHook hook = new KillHook(processor, context);
         Runtime.getRuntime().addShutdownHook(hook);
-        ProcessResult result;
         try {
-            result = processor.process(context);
+            return context.getShardingNum() == 1 ? wholeJob(processor, context) : oneOfMany(processor, context);
         } finally {
             hook.finished = true;
         }
+    }
+
+    /** SchedulerX's sharding mode. */
+    private static boolean oneOfMany(JavaProcessor processor, JobContext context) throws Exception {
+        for (String hook : new String[] {"preProcess", "postProcess"}) {
+            if (processor.getClass().getMethod(hook, JobContext.class).getDeclaringClass() != JavaProcessor.class) {
+                System.err.println("warning: " + hook + " belongs to broadcast mode, and is called only in a job of one shard");
+            }
+        }
+        return succeeded("process", processor.process(context));
+    }
+
+    /** SchedulerX's standalone mode, or its broadcast mode on one machine. */
+    private static boolean wholeJob(JavaProcessor processor, JobContext context) throws Exception {
+        processor.preProcess(context);
+        ProcessResult result = new ProcessResult(false);
+        boolean success = false;
+        try {
+            result = processor.process(context);
+            success = succeeded("process", result);
+        } catch (Exception failure) {
+            print(failure);
+        }
+        context.getTaskStatuses().put(context.getTaskId(), success ? TaskStatus.SUCCESS : TaskStatus.FAILED);
+        context.getTaskResults().put(context.getTaskId(), result == null ? null : result.getResult());
+        ProcessResult last = processor.postProcess(context);
+        if (success && last != null) {
+            result = last;
+            success = succeeded("postProcess", last);
+        }
+        if (success && result.getResult() != null) {
+            Reporter.setResult(result.getResult());
+        }
+        return success;
+    }
+
+    private static boolean succeeded(String method, ProcessResult result) {
         if (result == null) {
-            System.err.println("process returned null, not a ProcessResult");
+            System.err.println(method + " returned null, not a ProcessResult");
             return false;
         }
         if (result.getStatus() != InstanceStatus.SUCCESS) {
-            System.err.println("process returned a failure" + (result.getResult() == null ? "" : ": " + result.getResult()));
+            System.err.println(method + " returned a failure" + (result.getResult() == null ? "" : ": " + result.getResult()));
             return false;
         }
         if (result.getResult() != null) {

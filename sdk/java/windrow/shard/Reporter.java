@@ -22,6 +22,11 @@ public final class Reporter {
         report("counter:" + group.replace(',', ' ') + "," + name.replace(',', ' ') + "," + amount);
     }
 
+    /** Passes text on to the next steps of a workflow. */
+    static void setResult(String text) {
+        report("result:" + text);
+    }
+
     private static void report(String text) {
         // The carriage return ends any line left unfinished.
         STDERR.print("\rreporter:" + text.replace('\n', ' ').replace('\r', ' ') + "\n");
