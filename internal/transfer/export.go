@@ -47,7 +47,7 @@ func (e *Export) Check() (err error) {
 	if (e.Table == "") == (e.Query == nil) || e.File == "" || e.Query != nil && e.Partition != "" {
 		return errors.New("an export needs a file, and either a table, perhaps with --partition, or --query")
 	}
-	if err := e.Dialect.check(); err != nil {
+	if err := e.checkDialect(); err != nil {
 		return err
 	}
 	e.Tree = e.Tree || len(e.PartitionBy) > 0 || strings.HasSuffix(e.File, "/")

@@ -65,7 +65,7 @@ func (l *Load) Check() (err error) {
 	_, encodingErr := l.encoding()
 	_, partitionErr := parsePartition(l.Into)
 	l.Dir, err = filepath.Abs(l.Dir)
-	return cmp.Or(err, styleErr, encodingErr, partitionErr, l.Dialect.check())
+	return cmp.Or(err, styleErr, encodingErr, partitionErr, l.checkDialect())
 }
 
 func (l *Load) notation() (notation.Style, error) {

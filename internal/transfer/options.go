@@ -34,7 +34,7 @@ type Dialect struct {
 	Null      string `json:"null,omitempty"` // text that stands for NULL
 }
 
-func (d *Dialect) check() error {
+func (d *Dialect) checkDialect() error {
 	if d.Format = Format(strings.ToLower(string(d.Format))); d.Format == "json" {
 		d.Format = JSONLines
 	}

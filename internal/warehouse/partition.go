@@ -187,7 +187,7 @@ func (tx *transaction) partition(t *schema.Table, values []string, replacing boo
 	if err := CheckWritable(t); err != nil {
 		return "", nil, err
 	}
-	if _, err := tx.target(t); err != nil {
+	if err := tx.checkTarget(t); err != nil {
 		return "", nil, err
 	}
 	key, err := checkedKey(t, values)

@@ -132,9 +132,9 @@ func (s *Snapshot) TableNames(ctx context.Context, project string) ([]string, er
 // tableRow is one version of a table's definition.
 type tableRow struct {
 	*schema.Table
-	born, historyFrom int64
-	lastColumn        int
-	dropped           bool // or superseded
+	historyFrom int64
+	lastColumn  int
+	dropped     bool // or superseded
 }
 
 func findTables(ctx context.Context, q catalog.Querier, where string, args ...any) ([]tableRow, error) {
@@ -143,8 +143,8 @@ func findTables(ctx context.Context, q catalog.Querier, where string, args ...an
 	var t schema.Table
 	var created int64
 	var definition []byte
-	err := catalog.Each(ctx, q, `SELECT id, project, name, born, died IS NOT NULL, history_from, last_column, created_at, definition FROM tables t WHERE `+where, args,
-		[]any{&t.ID, &t.Project, &t.Name, &row.born, &row.dropped, &row.historyFrom, &row.lastColumn, &created, &definition}, func() error {
+	err := catalog.Each(ctx, q, `SELECT id, project, name, died IS NOT NULL, history_from, last_column, created_at, definition FROM tables t WHERE `+where, args,
+		[]any{&t.ID, &t.Project, &t.Name, &row.dropped, &row.historyFrom, &row.lastColumn, &created, &definition}, func() error {
 			row.Table = &schema.Table{ID: t.ID, Project: t.Project, Name: t.Name, Created: time.UnixMilli(created)}
 			rows = append(rows, row)
 			return json.Unmarshal(definition, row.Table)

@@ -56,7 +56,7 @@ func (c CreateTable) apply(tx *transaction) error {
 type DropTable struct{ Table *schema.Table }
 
 func (c DropTable) apply(tx *transaction) error {
-	if _, err := tx.target(c.Table); err != nil {
+	if err := tx.checkTarget(c.Table); err != nil {
 		return err
 	}
 	delete(tx.targets, c.Table.ID)
@@ -74,10 +74,14 @@ func (c DropTable) apply(tx *transaction) error {
 type AlterTable struct{ Table *schema.Table }
 
 func (c AlterTable) apply(tx *transaction) error {
-	row, err := tx.definition(c.Table)
+	if err := tx.checkTarget(c.Table); err != nil {
+		return err
+	}
+	rows, err := findTables(tx.ctx, tx, `id = $1 AND died IS NULL`, c.Table.ID)
 	if err != nil {
 		return err
 	}
+	row := rows[0]
 	old, t := row.Table, *c.Table
 	t.Project, t.Name, t.Created = old.Project, strings.ToLower(t.Name), old.Created
 	t.Columns = slices.Clone(t.Columns)
@@ -98,33 +102,18 @@ func (c AlterTable) apply(tx *transaction) error {
 	return tx.putTable(row)
 }
 
-// target returns the current definition of a table that is to be changed.
-func (tx *transaction) target(t *schema.Table) (tableRow, error) {
-	if row, checked := tx.targets[t.ID]; checked {
-		return row, nil
+// checkTarget fails if a table that is to be changed has been altered or dropped since the snapshot.
+func (tx *transaction) checkTarget(t *schema.Table) error {
+	if tx.targets[t.ID] {
+		return nil
 	}
-	row := tableRow{Table: t}
-	found, err := tx.row(`SELECT born, history_from, last_column FROM tables WHERE id = $1 AND died IS NULL`, []any{t.ID}, &row.born, &row.historyFrom, &row.lastColumn)
-	if err != nil {
-		return row, err
+	var born int64
+	found, err := tx.row(`SELECT born FROM tables WHERE id = $1 AND died IS NULL`, []any{t.ID}, &born)
+	if err == nil && (!found || tx.since(born)) {
+		err = fmt.Errorf("table %s %w", t.FullName(), ErrConflict)
 	}
-	if !found || tx.since(row.born) {
-		return row, fmt.Errorf("table %s %w", t.FullName(), ErrConflict)
-	}
-	tx.targets[t.ID] = row
-	return row, nil
-}
-
-// definition is target with the stored definition, where the caller's may differ from it.
-func (tx *transaction) definition(t *schema.Table) (tableRow, error) {
-	if _, err := tx.target(t); err != nil {
-		return tableRow{}, err
-	}
-	rows, err := findTables(tx.ctx, tx, `id = $1 AND died IS NULL`, t.ID)
-	if err != nil {
-		return tableRow{}, err
-	}
-	return rows[0], nil
+	tx.targets[t.ID] = err == nil
+	return err
 }
 
 func (tx *transaction) putTable(row tableRow) error {
@@ -144,10 +133,8 @@ func (tx *transaction) putTable(row tableRow) error {
 	if err != nil {
 		return err
 	}
-	row.born = tx.seq
-	tx.targets[row.ID] = row
 	return tx.exec(`INSERT INTO tables VALUES ($1, $2, NULL, $3, $4, $5, $6, $7, $8, $9)`,
-		row.ID, row.born, row.Project, row.Name, row.Created.UnixMilli(), row.LifecycleDays, row.lastColumn, row.historyFrom, string(definition))
+		row.ID, tx.seq, row.Project, row.Name, row.Created.UnixMilli(), row.LifecycleDays, row.lastColumn, row.historyFrom, string(definition))
 }
 
 func checkDefinition(t *schema.Table) error {

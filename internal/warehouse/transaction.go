@@ -17,7 +17,7 @@ type transaction struct {
 	now      int64
 	cleanAt  int64
 
-	targets   map[int64]tableRow
+	targets   map[int64]bool
 	written   map[partitionID]string // the new versions
 	retiredIn map[string]bool        // projects in which a row died
 }
@@ -30,7 +30,7 @@ type partitionID struct {
 func (w *Warehouse) transact(ctx context.Context, change func(*transaction) error) error {
 	return w.Catalog.Write(ctx, func(sqlTx *sql.Tx) error {
 		tx := &transaction{Tx: sqlTx, ctx: ctx, now: w.Now().UnixMilli(),
-			targets: map[int64]tableRow{}, written: map[partitionID]string{}, retiredIn: map[string]bool{}}
+			targets: map[int64]bool{}, written: map[partitionID]string{}, retiredIn: map[string]bool{}}
 		if _, err := tx.row(`SELECT seq + 1, clean_at FROM head`, nil, &tx.seq, &tx.cleanAt); err != nil {
 			return err
 		}

@@ -73,7 +73,7 @@ func (w *Writer) Write(row []Cell) error {
 		return fmt.Errorf("a worksheet holds at most %d rows of %d columns", MaxRows, MaxColumns)
 	}
 	number := strconv.Itoa(w.rows)
-	w.sheet.WriteString(`<row r="` + number + `">`)
+	line := fmt.Appendf(w.sheet.AvailableBuffer(), `<row r="%s">`, number)
 	for i, cell := range row {
 		if cell.Kind == Empty {
 			continue
@@ -82,16 +82,16 @@ func (w *Writer) Write(row []Cell) error {
 		if len(cell.Text) > MaxText && len(utf16.Encode([]rune(cell.Text))) > MaxText {
 			return fmt.Errorf("cell %s would have more than the %d characters that a cell holds", reference, MaxText)
 		}
-		w.sheet.WriteString(`<c r="` + reference + `"` + contents(cell) + `</c>`)
+		line = append(line, `<c r="`+reference+`"`+contents(cell)+`</c>`...)
 	}
-	_, err := w.sheet.WriteString(`</row>`)
+	_, err := w.sheet.Write(append(line, `</row>`...))
 	return err
 }
 
 // Close finishes the workbook.
 func (w *Writer) Close() error {
-	w.sheet.WriteString(`</sheetData></worksheet>`)
-	return errors.Join(w.sheet.Flush(), w.archive.Close())
+	_, err := w.sheet.WriteString(`</sheetData></worksheet>`)
+	return errors.Join(err, w.sheet.Flush(), w.archive.Close())
 }
 
 func columnName(n int) (name string) {

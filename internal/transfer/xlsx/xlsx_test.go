@@ -33,7 +33,7 @@ func workbook(t *testing.T, properties string, sheets ...string) string {
 	w := zip.NewWriter(&archive)
 	for name, text := range files {
 		file, _ := w.Create(name)
-		io.WriteString(file, text)
+		_, _ = io.WriteString(file, text)
 	}
 	w.Close()
 	return save(t, archive.Bytes())
