@@ -33,6 +33,7 @@ func suites() []suite {
 		{"small", "Tiny partitions", smallSuite},
 		{"shapes", "Other shapes of query, over thirty days", shapeSuite},
 		{"shards", "Shards that do nothing, five at a time", benchShards},
+		{"python", "Python functions, beside a plain Python loop", benchPython},
 		{"files", "Load and export, beside DuckDB's COPY", benchFiles},
 		{"workflows", "A chain and a fan-out of steps, beside Luigi", benchWorkflows},
 	}
