@@ -77,7 +77,7 @@ func benchPython(b *bench) error {
 	if _, err := measure(b.command("python", "sql", "-e", setup)); err != nil {
 		return err
 	}
-	table("Function", "Rows", "Python loop", "Windrow", "Ratio", "The query with no function", "Ratio without that")
+	table("Function", "Rows", "Python loop", "Windrow", "Ratio")
 	for _, c := range []struct {
 		name, class, column string
 		rows                int
@@ -102,26 +102,18 @@ func benchPython(b *bench) error {
 		if err != nil {
 			return err
 		}
-		query := func(value string) (string, usage, error) {
-			var shown strings.Builder
-			cmd := b.command("python", "sql", "--format", "csv", "-e", fmt.Sprintf(`CREATE TEMPORARY FUNCTION f AS 'functions.%s' USING 'functions.py';
-				SELECT CONCAT(COUNT(*), ' ', MAX(%s)) FROM visits WHERE n < %d`, c.class, value, c.rows))
-			cmd.Stdout = &shown
-			took, err := measure(cmd)
-			return strings.TrimSpace(shown.String()), took, err
-		}
-		got, with, err := query("f(" + c.column + ")")
+		var shown strings.Builder
+		query := b.command("python", "sql", "--format", "csv", "-e", fmt.Sprintf(`CREATE TEMPORARY FUNCTION f AS 'functions.%s' USING 'functions.py';
+			SELECT CONCAT(COUNT(*), ' ', MAX(f(%s))) FROM visits WHERE n < %d`, c.class, c.column, c.rows))
+		query.Stdout = &shown
+		took, err := measure(query)
 		if err != nil {
 			return err
 		}
-		if !strings.HasSuffix(got, "\n"+want) {
+		if got := strings.TrimSpace(shown.String()); !strings.HasSuffix(got, "\n"+want) {
 			return fmt.Errorf("%s: windrow gave %q, and the loop %q", c.name, got, want)
 		}
-		_, without, err := query(c.column)
-		if err != nil {
-			return err
-		}
-		row(c.name, c.rows, millis(looping), millis(with.cpu), ratio(with.cpu, looping), millis(without.cpu), ratio(with.cpu-without.cpu, looping))
+		row(c.name, c.rows, millis(looping), millis(took.cpu), ratio(took.cpu, looping))
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/windrow-project/windrow/internal/archive"
 	"github.com/windrow-project/windrow/internal/sql/ast"
 	"github.com/windrow-project/windrow/internal/sql/diag"
 	"github.com/windrow-project/windrow/internal/sql/emit"
@@ -24,6 +25,11 @@ import (
 
 func (t *transaction) addResource(s *stmt.AddResource) error {
 	r := *s.Resource
+	if r.Kind == schema.ArchiveResource {
+		if r.Format = archive.Format(s.Path); r.Format == "" {
+			return diag.Errorf(diag.Semantic, "the name of an archive must end in .zip, .jar, .whl, .tar, .tgz or .tar.gz")
+		}
+	}
 	if r.Kind != schema.TableResource && !t.warming {
 		file, err := os.Open(s.Path)
 		if err == nil {

@@ -130,6 +130,8 @@ func finalQuery(job windrow.SQLJob) (repeat *repetition, ordered bool) {
 			keep = true
 		case *ast.CreateSQLFunction:
 			keep = s.Temporary
+		case *ast.CreateFunction:
+			keep = s.Temporary
 		case *ast.If:
 			return nil, len(last.OrderBy) > 0
 		}

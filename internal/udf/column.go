@@ -3,6 +3,7 @@ package udf
 import (
 	"math"
 	"math/big"
+	"unsafe"
 
 	duckdb "github.com/duckdb/duckdb-go-bindings"
 
@@ -41,6 +42,7 @@ type column struct {
 	floats   []float64
 	wides    []wide
 	texts    []string
+	referred []string // the texts that later ones may repeat
 	lists    []listEntry
 	staging  []byte
 }
@@ -98,6 +100,11 @@ func (c *column) addNumber(n int64) {
 	} else {
 		c.integers = append(c.integers, n)
 	}
+}
+
+// addText borrows the bytes.
+func (c *column) addText(text []byte) {
+	c.texts = append(c.texts, unsafe.String(unsafe.SliceData(text), len(text)))
 }
 
 func (c *column) addList(addElements func()) {

@@ -8,7 +8,6 @@ import (
 	"math/big"
 	"time"
 	"unicode/utf8"
-	"unsafe"
 
 	"github.com/windrow-project/windrow/internal/sql/types"
 )
@@ -81,12 +80,62 @@ func (d *decoder) long() (int64, *big.Int) {
 
 // results reads a list of count values.
 func (d *decoder) results(into *column, count int) {
-	if d.tag() != tagList || d.int32() != count {
+	tag := d.tag()
+	if tag&^referredFlag != tagList || d.int32() != count {
 		d.fail(errors.New("its answer has the wrong number of rows"))
+	}
+	if into.class == textClass {
+		d.texts(into, count, tag&referredFlag != 0)
+		return
 	}
 	for range count {
 		d.value(into)
 	}
+}
+
+func (d *decoder) texts(c *column, count int, listIsReferred bool) {
+	if c.referred = c.referred[:0]; listIsReferred {
+		c.referred = append(c.referred, "")
+	}
+	for range count {
+		tag := d.tag()
+		switch plain := tag &^ referredFlag; plain {
+		case tagNone:
+			c.addNull()
+			continue
+		case tagShortASCII, tagInternedShortASCII:
+			c.addText(d.take(int(d.take(1)[0])))
+		case tagASCII, tagInternedASCII:
+			c.addText(d.take(d.int32()))
+		case tagText, tagInterned, tagBytes:
+			d.text(c)
+		case tagReference:
+			index := d.int32()
+			if index < 0 || index >= len(c.referred) {
+				d.fail(errors.New("its answer refers to nothing"))
+				return
+			}
+			c.texts = append(c.texts, c.referred[index])
+		default:
+			d.mismatch(c, plain)
+			return
+		}
+		if c.count++; tag&referredFlag != 0 {
+			c.referred = append(c.referred, c.texts[len(c.texts)-1])
+		}
+	}
+}
+
+func (d *decoder) text(c *column) {
+	text := d.take(d.int32())
+	if c.Kind != types.KindBinary && !utf8.Valid(text) {
+		d.fail(fmt.Errorf("the result %.200q is not valid UTF-8", text))
+	}
+	c.addText(text)
+}
+
+func (d *decoder) mismatch(c *column, tag byte) {
+	d.fail(fmt.Errorf("the result is %s, where its signature has %s", describeTag(tag), c.Type))
 }
 
 func (d *decoder) value(c *column) {
@@ -100,11 +149,7 @@ func (d *decoder) value(c *column) {
 	case c.class == floatClass && tag == tagFloat:
 		c.floats = append(c.floats, math.Float64frombits(binary.LittleEndian.Uint64(d.take(8))))
 	case c.class == textClass && (tag == tagText || tag == tagBytes):
-		text := d.take(d.int32())
-		if c.Kind != types.KindBinary && !utf8.Valid(text) {
-			d.fail(fmt.Errorf("the result %.200q is not valid UTF-8", text))
-		}
-		c.texts = append(c.texts, unsafe.String(unsafe.SliceData(text), len(text)))
+		d.text(c)
 	case (tag == tagTrue || tag == tagFalse) && (c.Kind == types.KindBoolean || c.IsInteger() || c.IsFloating()):
 		truth := int64(0)
 		if tag == tagTrue {
@@ -126,7 +171,7 @@ func (d *decoder) value(c *column) {
 			d.value(member)
 		}
 	default:
-		d.fail(fmt.Errorf("the result is %s, where its signature has %s", describeTag(tag), c.Type))
+		d.mismatch(c, tag)
 	}
 	c.count++
 }
@@ -209,7 +254,7 @@ func describeTag(tag byte) string {
 		return "bytes"
 	case tagList:
 		return "a list"
-	case tagTuple:
+	case tagTuple, ')':
 		return "a tuple"
 	case tagDict:
 		return "a dict"

@@ -31,6 +31,15 @@ const (
 	tagDict    = '{'
 	tagDictEnd = '0'
 
+	// A column of text may come back in version 4, which has these too.
+	tagASCII              = 'a'
+	tagShortASCII         = 'z' // with a length of one byte
+	tagInterned           = 't'
+	tagInternedASCII      = 'A'
+	tagInternedShortASCII = 'Z'
+	tagReference          = 'r' // to an earlier value whose tag had the flag
+	referredFlag          = 0x80
+
 	digitBits = 15
 )
 

@@ -1,20 +1,17 @@
 package udf
 
 import (
-	"bufio"
 	"embed"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
+	"github.com/windrow-project/windrow/internal/archive"
 	"github.com/windrow-project/windrow/internal/engine/duck"
-	"github.com/windrow-project/windrow/internal/mapreduce/spec"
-	"github.com/windrow-project/windrow/internal/mapreduce/streaming"
 	"github.com/windrow-project/windrow/internal/sql/program"
 	"github.com/windrow-project/windrow/internal/sql/schema"
 	"github.com/windrow-project/windrow/internal/sql/value"
@@ -135,7 +132,7 @@ func (s *session) layOut(p *program.Program) (dir string, err error) {
 	if err != nil {
 		return "", err
 	}
-	for _, folder := range []string{"work", "tables", "archives"} {
+	for _, folder := range []string{"work", "tables"} {
 		err = errors.Join(err, os.Mkdir(filepath.Join(dir, folder), 0o700))
 	}
 	for i := 0; err == nil && i < len(p.Files); i++ {
@@ -150,47 +147,38 @@ func (s *session) layOut(p *program.Program) (dir string, err error) {
 }
 
 func (s *session) place(f program.File, zone, dir string) error {
-	work := filepath.Join(dir, "work")
-	copyContents := func(to io.Writer) error {
-		if f.Source != "" {
-			_, err := io.Copy(to, strings.NewReader(f.Source))
-			return err
-		}
-		from, err := s.OpenResource(f.Hash)
+	path := filepath.Join(dir, "work", f.Name)
+	switch {
+	case f.Source != "":
+		return os.WriteFile(path, []byte(f.Source), 0o600)
+	case f.Kind == schema.TableResource:
+		file, err := os.Create(filepath.Join(dir, "tables", f.Name))
 		if err != nil {
 			return err
 		}
-		defer from.Close()
-		_, err = io.Copy(to, from)
+		return errors.Join(s.dumpTable(f.Rows, zone, file), file.Close())
+	}
+	contents, err := s.OpenResource(f.Hash)
+	if err != nil {
 		return err
 	}
-	switch f.Kind {
-	case schema.TableResource:
-		return create(filepath.Join(dir, "tables"), f.Name, func(to io.Writer) error { return s.dumpTable(f.Rows, zone, to) })
-	case schema.ArchiveResource:
-		archives := filepath.Join(dir, "archives")
-		packed := "packed" + f.Format
-		defer os.Remove(filepath.Join(archives, packed))
-		if err := create(archives, packed, copyContents); err != nil {
-			return err
-		}
-		return streaming.Ship([]spec.File{{Path: packed, Name: f.Name, Unpack: true}}, archives, work)
+	defer contents.Close()
+	into := filepath.Dir(path)
+	if f.Kind == schema.ArchiveResource {
+		into = path
 	}
-	return create(work, f.Name, copyContents)
-}
-
-func create(dir, name string, write func(io.Writer) error) error {
-	root, err := os.OpenRoot(dir)
+	if err := os.MkdirAll(into, 0o700); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(into)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o700)
-	if err != nil {
-		return err
+	if f.Kind == schema.ArchiveResource {
+		return archive.Unpack(root, contents, f.Format)
 	}
-	buffered := bufio.NewWriterSize(file, 64<<10)
-	return errors.Join(write(buffered), buffered.Flush(), file.Close())
+	return archive.Create(root, f.Name, contents)
 }
 
 // dumpTable writes the type of a table's rows, and then lists of them, each marshalled twice so that

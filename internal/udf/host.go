@@ -7,7 +7,9 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	duckdb "github.com/duckdb/duckdb-go-bindings"
@@ -25,10 +27,13 @@ type Host struct {
 	Engine *duck.Engine
 	// Scratch returns a folder that lasts as long as the host.
 	Scratch func() (string, error)
-	// OpenResource reads the stored contents that have a hash, and fails if they are damaged.
-	OpenResource func(hash string) (io.ReadCloser, error)
+	// OpenResource opens the stored contents that have a hash, and fails if they are damaged.
+	OpenResource func(hash string) (*os.File, error)
 	// Natives are the Go functions, by name.
 	Natives map[string]*Native
+
+	// interpreter is where Python proved to be. What PATH finds is often a script that costs more than Python itself.
+	interpreter atomic.Value
 
 	mu           sync.Mutex
 	environments map[string]*environment

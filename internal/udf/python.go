@@ -32,7 +32,11 @@ func (h *Host) Inspect(ctx context.Context, project string, p *program.Program, 
 		return traits, err
 	}
 	parts := strings.Split(string(answer), "\x00")
-	version, kind, signature, state, chance := parts[0], parts[1], parts[2], parts[3], parts[4]
+	if len(parts) != 6 {
+		return traits, raised(p, "its signature holds a NUL")
+	}
+	h.interpreter.Store(parts[0])
+	version, kind, signature, state, chance := parts[1], parts[2], parts[3], parts[4], parts[5]
 	traits = program.Traits{Kind: program.Kind(kind), Version: version, Volatile: chance}
 	if state != "" {
 		traits.Volatile, traits.Stateful = state, true

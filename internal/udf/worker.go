@@ -102,11 +102,15 @@ func (s *session) startWorker(dir string, p *program.Program) (*worker, error) {
 	// The engine's threads are locked to their goroutines, so to block in the kernel costs less than to park.
 	err = errors.Join(syscall.SetNonblock(int(requests.Fd()), false), syscall.SetNonblock(int(answers.Fd()), false))
 
+	process.Widen(int(requests.Fd()))
+	process.Widen(int(answers.Fd()))
+
+	known, _ := s.interpreter.Load().(string)
 	lifetime, kill := context.WithCancel(context.Background())
-	w := &worker{kill: kill, requests: requests, answers: answers, reader: bufio.NewReaderSize(answers, 64<<10)}
+	w := &worker{kill: kill, requests: requests, answers: answers, reader: bufio.NewReaderSize(answers, 256<<10)}
 	if err == nil {
 		w.process, err = process.Start(lifetime, process.Command{
-			Args: []string{cmp.Or(os.Getenv("WINDROW_PYTHON"), "python3"), filepath.Join(dir, "python", "windrow_worker.py")},
+			Args: []string{cmp.Or(known, os.Getenv("WINDROW_PYTHON"), "python3"), filepath.Join(dir, "python", "windrow_worker.py")},
 			Dir:  dir, Env: environmentOf(p), ExtraFiles: []*os.File{theirRequests, theirAnswers},
 		}, s.reporter)
 	}

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"hash"
 	"io"
 	"os"
 	"path/filepath"
@@ -77,28 +76,23 @@ func (s *Snapshot) StoreContents(from io.Reader) (hash string, size int64, err e
 	return hash, size, errors.Join(syncDir(filepath.Dir(path)), syncDir(s.w.Home))
 }
 
-// OpenContents reads what StoreContents kept. Reading to the end fails if it has been damaged.
-func (w *Warehouse) OpenContents(hash string) (io.ReadCloser, error) {
+// OpenContents opens what StoreContents kept, having checked that it is unchanged.
+func (w *Warehouse) OpenContents(hash string) (*os.File, error) {
 	file, err := os.Open(w.contentsPath(hash))
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, errors.New("its stored contents are missing; add it again with -f")
+	}
 	if err != nil {
 		return nil, err
 	}
-	return &checkedContents{Closer: file, from: file, sum: sha256.New(), want: hash}, nil
-}
-
-type checkedContents struct {
-	io.Closer
-	from io.Reader
-	sum  hash.Hash
-	want string
-}
-
-func (c *checkedContents) Read(p []byte) (int, error) {
-	n, err := c.from.Read(p)
-	if c.sum.Write(p[:n]); err == io.EOF && hex.EncodeToString(c.sum.Sum(nil)) != c.want {
-		err = fmt.Errorf("%w: add it again", ErrDamaged)
+	sum := sha256.New()
+	if _, err = io.Copy(sum, io.NewSectionReader(file, 0, maxResourceBytes+1)); err == nil && hex.EncodeToString(sum.Sum(nil)) != hash {
+		err = fmt.Errorf("%w; add it again with -f", ErrDamaged)
 	}
-	return n, err
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
 }
 
 // AddResource names stored contents, or a table.

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/windrow-project/windrow/internal/archive"
 	"github.com/windrow-project/windrow/internal/mapreduce/spec"
 )
 
@@ -190,7 +191,7 @@ func (p *parser) addFiles(list string, unpack bool) error {
 		if !filepath.IsLocal(file.Name) || file.Name != filepath.Base(file.Name) || file.Name == "." {
 			return fmt.Errorf("%q is not a plain name", file.Name)
 		}
-		if unpack && archiveFormat(path) == "" {
+		if unpack && archive.Format(path) == "" {
 			return errors.New("an archive must be a .zip, .jar, .tar, .tar.gz or .tgz file")
 		}
 		switch i := slices.IndexFunc(p.job.Files, func(f spec.File) bool { return f.Name == file.Name }); {

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/windrow-project/windrow/internal/executor/process"
 )
 
 const (
@@ -39,7 +41,7 @@ func newPipe(ctx context.Context, toCommand bool) (*pacedPipe, *os.File, error) 
 	fd, err := unix.FcntlInt(ours.Fd(), unix.F_DUPFD_CLOEXEC, 0)
 	if err == nil {
 		if err = unix.SetNonblock(fd, true); err == nil {
-			widen(fd)
+			process.Widen(fd)
 			return &pacedPipe{ctx: ctx, fd: fd}, theirs, nil
 		}
 		unix.Close(fd)

@@ -28,13 +28,6 @@ func (b *Binder) addResource(s *ast.AddResource) stmt.Statement {
 		if s.Partition != nil {
 			r.Partition = b.wholePartition(table, s.Partition)
 		}
-	case schema.ArchiveResource:
-		formats := []string{".zip", ".jar", ".whl", ".tar", ".tgz", ".tar.gz"}
-		at := slices.IndexFunc(formats, func(format string) bool { return strings.HasSuffix(strings.ToLower(s.Source), format) })
-		if at < 0 {
-			fail(s.Span, "the name of an archive must end in one of %s", strings.Join(formats, " "))
-		}
-		r.Format = strings.Replace(formats[at], ".whl", ".zip", 1)
 	case schema.PythonResource:
 		if !strings.HasSuffix(r.Name, ".py") {
 			fail(s.Span, "the name of a Python resource must end in .py")

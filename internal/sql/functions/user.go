@@ -11,20 +11,23 @@ import (
 // A userCall is a step of a user's program. All of it is in the call's name, as "f@step digest", so
 // that rewrites which copy and compare calls need not know of programs.
 type userCall struct {
-	name, digest string
-	step         program.Step
-	volatile     bool
+	name, digest       string
+	step               program.Step
+	volatile, stateful bool
 }
 
 // UserCall returns the name of a Call or an AggCall that runs a step of a user's program.
 func UserCall(use *program.Use, step program.Step) string {
-	return userCall{use.Name, use.Digest(), step, use.Volatile != ""}.String()
+	return userCall{use.Name, use.Digest(), step, use.Volatile != "", use.Stateful}.String()
 }
 
 func (u userCall) String() string {
 	text := u.name + "@" + string(u.step) + " " + u.digest
 	if u.volatile {
 		text += "!"
+	}
+	if u.stateful {
+		text += "#"
 	}
 	return text
 }
@@ -33,6 +36,7 @@ func parseUserCall(text string) (u userCall, ok bool) {
 	if u.name, text, ok = strings.Cut(text, "@"); ok {
 		step, digest, _ := strings.Cut(text, " ")
 		u.step = program.Step(step)
+		digest, u.stateful = strings.CutSuffix(digest, "#")
 		u.digest, u.volatile = strings.CutSuffix(digest, "!")
 	}
 	return u, ok
@@ -50,6 +54,16 @@ func IsVolatile(name string) bool {
 	}
 	f, known := Lookup(name)
 	return known && f.Volatile
+}
+
+// KeepsState reports whether e is a call of a scalar function whose result depends on the rows before.
+func KeepsState(e plan.Expr) bool {
+	call, is := e.(*plan.Call)
+	if !is {
+		return false
+	}
+	u, _ := parseUserCall(call.Name)
+	return u.stateful && u.step == program.Call
 }
 
 func (u userCall) template(s *site) string {

@@ -12,6 +12,9 @@ import (
 // moved down, since those on the view's input choose the rows that the program is fed.
 func expandStreams(n plan.Node, ids *plan.IDs) plan.Node {
 	n = plan.MapChildren(n, func(child plan.Node) plan.Node { return expandStreams(child, ids) })
+	if project, is := n.(*plan.Project); is && slices.ContainsFunc(plan.Exprs(n), keepsState) {
+		project.Input = inOrder(project.Input, ids)
+	}
 	g, is := n.(*plan.Generate)
 	if !is || !functions.IsStream(g.Rows) {
 		return n
@@ -41,14 +44,35 @@ func Stream(g *plan.Generate, ids *plan.IDs) plan.Node {
 	return &plan.Project{Input: drain(g, feed(g, ids), ids), Items: plan.Keep(g.Columns)}
 }
 
-// feed has a row for each that the program is fed, with its number. To number rows with no ordering,
-// the engine takes them one batch after another, in the order of any sort below.
+// feed has a row for each that the program is fed, with its number.
 func feed(g *plan.Generate, ids *plan.IDs) *plan.Project {
-	number := plan.WindowItem{Column: ids.New("row", types.Bigint), Call: plan.AggCall{Name: "row_number", Result: types.Bigint}}
+	input, number := numbered(g.Input, ids)
 	return &plan.Project{
-		Input: &plan.Window{Input: g.Input, Items: []plan.WindowItem{number}},
-		Items: []plan.Assignment{{Column: ids.New("fed", types.Bigint), Expr: functions.Feed(g.Rows, number.Column.Ref())}},
+		Input: input,
+		Items: []plan.Assignment{{Column: ids.New("fed", types.Bigint), Expr: functions.Feed(g.Rows, number)}},
 	}
+}
+
+// numbered counts rows with no ordering of its own. To do that the engine takes them one batch after
+// another, in the order of any sort below, and so does whatever it computes above.
+func numbered(n plan.Node, ids *plan.IDs) (plan.Node, plan.Expr) {
+	number := plan.WindowItem{Column: ids.New("row", types.Bigint), Call: plan.AggCall{Name: "row_number", Result: types.Bigint}}
+	return &plan.Window{Input: n, Items: []plan.WindowItem{number}}, number.Column.Ref()
+}
+
+// inOrder numbers rows for the order alone. A condition that always holds keeps the numbers in use.
+func inOrder(n plan.Node, ids *plan.IDs) plan.Node {
+	n, number := numbered(n, ids)
+	return &plan.Filter{Input: n, Condition: functions.InBuckets(functions.Bucket([]plan.Expr{number}), 0, functions.Buckets-1)}
+}
+
+func keepsState(e plan.Expr) bool {
+	for term := range plan.Terms(e) {
+		if functions.KeepsState(term) {
+			return true
+		}
+	}
+	return false
 }
 
 // drain closes the stream once all of feeding is done, and reads its pages. Their first column

@@ -75,7 +75,7 @@ type File struct {
 	Kind schema.ResourceKind `json:"kind"`
 	Hash string              `json:"hash"` // of its contents or, for a table, of its versions
 
-	Format string `json:"format,omitempty"` // of an archive, such as .tar.gz
+	Format string `json:"format,omitempty"` // of an archive, such as .tgz
 	Source string `json:"source,omitempty"` // the code of a #CODE block, which is stored nowhere else
 	Rows   *Rows  `json:"rows,omitempty"`
 }

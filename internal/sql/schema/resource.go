@@ -22,7 +22,7 @@ type Resource struct {
 	Modified time.Time    `json:"modified"`
 
 	Hash   string `json:"-"`                // the SHA-256 of a file's contents
-	Format string `json:"format,omitempty"` // of an archive, such as .tar.gz
+	Format string `json:"format,omitempty"` // of an archive, such as .tgz
 	Bytes  int64  `json:"bytes,omitempty"`
 
 	// A table is read as it is when a statement runs.

@@ -39,7 +39,11 @@ def chance(trees: dict[str, ast.Module]) -> str:
                 name in MOMENTS
                 or any(word in CHANCE for word in (*owners, name))
                 or name in ("randint", "randrange", "shuffle", "choice", "uniform")
-                or (name in ("time", "localtime", "gmtime") and bare and owners in ([], ["time"]))
+                or (
+                    name in ("time", "localtime", "gmtime")
+                    and bare
+                    and owners in ([], ["time"])
+                )
                 or (name == "strftime" and owners == ["time"] and len(call.args) == 1)
             ):
                 return f"it calls {ast.unparse(call.func)}()"
@@ -62,7 +66,10 @@ def state(trees: dict[str, ast.Module], cls: type) -> str:
         for node in ast.walk(tree):
             if isinstance(node, ast.ClassDef) and node.name == base.__name__:
                 for method in node.body:
-                    if isinstance(method, ast.FunctionDef) and method.name != "__init__":
+                    if (
+                        isinstance(method, ast.FunctionDef)
+                        and method.name != "__init__"
+                    ):
                         for change in changes(method, shared | {node.name}):
                             return f"{method.name}() changes {change}"
     return ""
@@ -70,8 +77,12 @@ def state(trees: dict[str, ast.Module], cls: type) -> str:
 
 def changes(method: ast.FunctionDef, shared: set[str]) -> Iterator[str]:
     """Yields what a method changes that outlasts the call."""
-    parameters = [node.arg for node in ast.walk(method.args) if isinstance(node, ast.arg)]
-    declared = {name for n in ast.walk(method) if isinstance(n, ast.Global) for name in n.names}
+    parameters = [
+        node.arg for node in ast.walk(method.args) if isinstance(node, ast.arg)
+    ]
+    declared = {
+        name for n in ast.walk(method) if isinstance(n, ast.Global) for name in n.names
+    }
     local = {n.id for n in ast.walk(method) if isinstance(n, ast.Name) and stores(n)}
     lasting = (shared - local - set(parameters)) | declared | {"self", "cls"}
     inputs = set(parameters) - lasting

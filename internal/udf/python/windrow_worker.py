@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 RESULT, FAILURE, LOG, PAGE = b"R", b"F", b"L", b"P"
 FORMAT = 2  # the last version of marshal without back-references
+TEXT_FORMAT = 4  # which copies ASCII without encoding it
 PAGE_ROWS = 256
 RUNTIME = os.path.dirname(os.path.abspath(__file__))
 WORK = os.path.abspath("work")
@@ -36,7 +37,7 @@ class Channel(io.RawIOBase):
     """The way back to Windrow. What is written to it as a file goes to the attempt's log."""
 
     def __init__(self) -> None:
-        self.out = os.fdopen(4, "wb", buffering=1 << 17)
+        self.out = os.fdopen(4, "wb", buffering=1 << 20)
         self.lock = _thread.allocate_lock()
         self.owner = os.getpid()
 
@@ -66,7 +67,7 @@ def find(name: str) -> Any:
 
 
 def inspect(name: str) -> bytes:
-    """Describes a class: Python's version, kind, signature, and any state or chance."""
+    """Describes a class: Python's path and version, kind, signature, and any state or chance."""
     import windrow_habits as habits
 
     cls = find(name)
@@ -85,24 +86,43 @@ def inspect(name: str) -> bytes:
         state = habits.state(trees, cls)
         chance = "its class says so" if declared is True else habits.chance(trees)
     idle = (lambda: None).__code__.co_code
-    if kind == "table" and cls.close is not BaseUDTF.close and cls.close.__code__.co_code != idle:
+    if (
+        kind == "table"
+        and cls.close is not BaseUDTF.close
+        and cls.close.__code__.co_code != idle
+    ):
         state = "it has a close()"
     signature = getattr(cls, "_signature", "")
-    return "\0".join([sys.version, kind, signature, state, chance]).encode()
+    facts = [sys.executable, sys.version, kind, signature, state, chance]
+    return "\0".join(facts).encode()
 
 
 class Function:
     """An instance of a user's class. Each public method is a step that Windrow asks for."""
 
-    def __init__(self, channel: Channel, version: str, name: str, args: list[Type], results: list[Type]) -> None:
-        if version != sys.version:  # results are kept under the version that was expected
-            raise RuntimeError(f"the query was planned for Python {version}, not {sys.version}")
+    def __init__(
+        self,
+        channel: Channel,
+        version: str,
+        name: str,
+        args: list[Type],
+        results: list[Type],
+    ) -> None:
+        if (
+            version != sys.version
+        ):  # results are kept under the version that was expected
+            raise RuntimeError(
+                f"the query was planned for Python {version}, not {sys.version}"
+            )
         self.channel = channel
         self.instance = find(name)()
         self.readers = [values.reader(of) for of in args]
-        self.arguments = values.reader(("STRUCT", 0, tuple(("", of) for of in args)), named=False)
+        self.arguments = values.reader(
+            ("STRUCT", 0, tuple(("", of) for of in args)), named=False
+        )
         self.writers = [values.writer(of) for of in results]
         self.plain = all(of[0] in values.PLAIN for of in results)
+        self.format = TEXT_FORMAT if results[0][0] == "STRING" else FORMAT
         self.forwarded: list[Any] = []
         self.number: int | None = None  # of the last row that was fed
         if isinstance(self.instance, BaseUDTF):
@@ -110,7 +130,11 @@ class Function:
 
     def call(self, count: int, columns: Columns) -> bytes:
         evaluate = self.instance.evaluate
-        rows = map(evaluate, *self._read(columns)) if columns else starmap(evaluate, repeat((), count))
+        rows = (
+            map(evaluate, *self._read(columns))
+            if columns
+            else starmap(evaluate, repeat((), count))
+        )
         return self._results(count, rows)
 
     def rows(self, count: int, columns: Columns) -> bytes:
@@ -119,12 +143,15 @@ class Function:
             self.forwarded = []
             process(*row)
             results.append(self.forwarded)
-        return self._dump(results, lambda rows: [values.apply(self.writers, row) for row in rows])
+        return self._dump(
+            results, lambda rows: [values.apply(self.writers, row) for row in rows]
+        )
 
     def feed(self, count: int, columns: Columns) -> bytes:
         process = self.instance.process
         page: list[Any] = []
-        for self.number, row in zip(columns[0], self._rows(count, columns[1:])):
+        for number, row in zip(columns[0], self._rows(count, columns[1:])):
+            self.number = number
             process(*row)
             self._gather(page, PAGE_ROWS)
         self._gather(page, 1)
@@ -137,13 +164,19 @@ class Function:
 
     def total(self, count: int, columns: Columns) -> bytes:
         states = ([self._state(rows)] if rows else None for rows in columns[0])
-        return self._results(count, map(self.instance.terminate, map(self._merge, states)))
+        return self._results(
+            count, map(self.instance.terminate, map(self._merge, states))
+        )
 
     def state(self, _count: int, columns: Columns) -> bytes:
-        return marshal.dumps([self._state(rows) if rows else None for rows in columns[0]], FORMAT)
+        return marshal.dumps(
+            [self._state(rows) if rows else None for rows in columns[0]], FORMAT
+        )
 
     def merge(self, _count: int, columns: Columns) -> bytes:
-        merged = [marshal.dumps(self._merge(s)) if s and any(s) else None for s in columns[0]]
+        merged = [
+            marshal.dumps(self._merge(s)) if s and any(s) else None for s in columns[0]
+        ]
         return marshal.dumps(merged, FORMAT)
 
     def finish(self, count: int, columns: Columns) -> bytes:
@@ -152,7 +185,10 @@ class Function:
         return self._results(count, map(self.instance.terminate, buffers))
 
     def _read(self, columns: Columns) -> list[Iterable[Any]]:
-        return [map(read, column) if read else column for read, column in zip(self.readers, columns)]
+        return [
+            map(read, column) if read else column
+            for read, column in zip(self.readers, columns)
+        ]
 
     def _rows(self, count: int, columns: Columns) -> Iterable[tuple[Any, ...]]:
         return zip(*self._read(columns)) if columns else repeat((), count)
@@ -162,21 +198,25 @@ class Function:
         results = list(rows if self.plain else map(self.writers[0], rows))
         if len(results) != count:
             raise RuntimeError("the function raised StopIteration")
-        return self._dump(results, self.writers[0])
+        return self._dump(results, self.writers[0], self.format)
 
-    def _dump(self, results: list[Any], write: Callable[[Any], Any]) -> bytes:
+    def _dump(
+        self, results: list[Any], write: Callable[[Any], Any], version: int = FORMAT
+    ) -> bytes:
         if not self.plain:
             return marshal.dumps(results, FORMAT)
         if "numpy" not in sys.modules:  # whose numbers marshal would take for bytes
             try:
-                return marshal.dumps(results, FORMAT)
+                return marshal.dumps(results, version)
             except ValueError:
                 pass
         return marshal.dumps(list(map(write, results)), FORMAT)
 
     def _forward(self, *row: Any) -> None:
         if len(row) != len(self.writers):
-            raise ValueError(f"forward() needs {len(self.writers)} values, not {len(row)}")
+            raise ValueError(
+                f"forward() needs {len(self.writers)} values, not {len(row)}"
+            )
         self.forwarded.append(row if self.plain else values.apply(self.writers, row))
 
     def _gather(self, page: list[Any], least: int) -> None:
@@ -187,7 +227,9 @@ class Function:
             writers = [values.same, *self.writers]
             for start in range(0, len(page), PAGE_ROWS):
                 rows = page[start : start + PAGE_ROWS]
-                self.channel.send(PAGE, self._dump(rows, lambda row: values.apply(writers, row)))
+                self.channel.send(
+                    PAGE, self._dump(rows, lambda row: values.apply(writers, row))
+                )
             page.clear()
 
     def _state(self, rows: list[Any]) -> bytes:
@@ -201,9 +243,11 @@ class Function:
         try:
             return marshal.dumps(buffer)
         except ValueError:
-            raise ValueError(f"the buffer {buffer!r:.200} cannot be marshalled") from None
+            raise ValueError(
+                f"the buffer {buffer!r:.200} cannot be marshalled"
+            ) from None
 
-    def _merge(self, states: list[bytes | None] | None) -> Any:
+    def _merge(self, states: Iterable[bytes | None] | None) -> Any:
         buffer = self.instance.new_buffer()
         for state in states or ():
             if state is not None:
@@ -216,7 +260,9 @@ def describe(failure: BaseException) -> bytes:
     import traceback
 
     report = traceback.TracebackException.from_exception(failure)
-    report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(RUNTIME)]
+    report.stack[:] = [
+        frame for frame in report.stack if not frame.filename.startswith(RUNTIME)
+    ]
     return "".join(report.format()).replace(WORK + "/", "").encode(errors="replace")
 
 
@@ -224,13 +270,17 @@ def serve() -> None:
     os.set_inheritable(3, False)
     os.set_inheritable(4, False)
     sys.path.insert(1, WORK)
-    requests, channel = os.fdopen(3, "rb", buffering=1 << 17), Channel()
-    log = io.TextIOWrapper(io.BufferedWriter(channel), "utf-8", "replace", line_buffering=True)
+    requests, channel = os.fdopen(3, "rb", buffering=1 << 20), Channel()
+    log = io.TextIOWrapper(
+        io.BufferedWriter(channel), "utf-8", "replace", line_buffering=True
+    )
     sys.stdout = sys.stderr = log
     functions: dict[str, Function] = {}
     while header := requests.read(9):
         try:
-            step, key, *operands = marshal.loads(requests.read(int.from_bytes(header[1:], "little")))
+            step, key, *operands = marshal.loads(
+                requests.read(int.from_bytes(header[1:], "little"))
+            )
             if step == "inspect":
                 answer = inspect(key)
             elif step == "define":

@@ -58,7 +58,7 @@ error: ODPS-0130071:[1,1] Semantic analysis exception - "../up.txt" cannot name 
 
 ADD ARCHIVE ${dir}/other.txt;
 ----
-error: ODPS-0130071:[1,1] Semantic analysis exception - the name of an archive must end in one of .zip .jar .whl .tar .tgz .tar.gz
+error: ODPS-0130071:[1,1] Semantic analysis exception - the name of an archive must end in .zip, .jar, .whl, .tar, .tgz or .tar.gz
 
 ADD JAR f.jar;
 ----
@@ -85,7 +85,7 @@ error: ODPS-0130071:[3,8] Semantic analysis exception - in script mode resource 
 -- @remove resources/*
 SELECT lookup('file');
 ----
-error: F1_job_0 worker 0 (lookup) failed: give the resource helper.py to function lookup: open ${home}/resources/bb1e5c22356baf2ae0a9742f2b67f0e861ace414339e495edf8ffc73aa03633f: no such file or directory
+error: F1_job_0 worker 0 (lookup) failed: give the resource helper.py to function lookup: its stored contents are missing; add it again with -f
 
 DROP RESOURCE helper.py;
 SELECT lookup('module');

@@ -132,6 +132,11 @@ SELECT COUNT(DISTINCT a), MAX(a), MAX(b) FROM (SELECT counter(n) AS a, counter(-
 ----
 5000 | 5000 | 5000
 
+-- It sees them in the order of a sort below, even where the engine would use several threads.
+SELECT COUNT(*) FROM (SELECT n, counter(n) AS place FROM (SELECT n FROM (SELECT EXPLODE(SEQUENCE(1, 400000)) AS n) s SORT BY n DESC) sorted) t WHERE n + place <> 400001;
+----
+0
+
 DESC FUNCTION plus;
 ----
 CREATE FUNCTION plus AS 'basics.Plus' USING 'basics.py'

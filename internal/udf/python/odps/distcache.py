@@ -39,7 +39,7 @@ def get_cache_archive(name: str, relative_path: str = ".") -> Iterator[IO[str]]:
     root = os.path.normpath(os.path.join(_path("work", name), relative_path))
     paths = [os.path.join(at, file) for at, _, files in os.walk(root) for file in files]
     for path in sorted(paths if os.path.isdir(root) else [root]):
-        yield open(path, encoding="utf-8-sig")
+        yield open(path, encoding="utf-8-sig")  # noqa: SIM115 - the caller closes it
 
 
 def get_cache_table(name: str) -> Iterator[tuple[Any, ...]]:

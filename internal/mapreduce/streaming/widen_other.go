@@ -1,5 +1,0 @@
-//go:build !linux
-
-package streaming
-
-func widen(int) {}
