@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-import luigi
+import luigi  # type: ignore[import-not-found]
 
 SHAPE, STEPS, WORKERS = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
 

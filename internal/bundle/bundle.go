@@ -136,7 +136,7 @@ func (f Files) Digest() string {
 }
 
 // Unpack writes the files into dir, each whole, and removes those of an earlier version that they
-// no longer include. Whatever else is there stays.
+// no longer include. What the job itself has written or changed stays, unless a new file takes its place.
 func (f Files) Unpack(dir string, earlier Files) error {
 	if err := f.Check(); err != nil {
 		return err
@@ -149,14 +149,20 @@ func (f Files) Unpack(dir string, earlier Files) error {
 		return err
 	}
 	defer root.Close()
+	unchanged := map[string]bool{}
 	for _, old := range earlier {
-		if !slices.ContainsFunc(f, func(file File) bool { return file.Path == old.Path }) {
-			if err := root.Remove(old.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if i := slices.IndexFunc(f, func(file File) bool { return file.Path == old.Path }); i >= 0 {
+			unchanged[old.Path] = f[i].Executable == old.Executable && bytes.Equal(f[i].Data, old.Data)
+		} else if old.isIn(root) {
+			if err := root.Remove(old.Path); err != nil {
 				return err
 			}
 		}
 	}
 	for _, file := range f {
+		if _, err := root.Lstat(file.Path); err == nil && unchanged[file.Path] {
+			continue
+		}
 		if err := file.write(root); err != nil {
 			return err
 		}
@@ -164,12 +170,17 @@ func (f Files) Unpack(dir string, earlier Files) error {
 	return nil
 }
 
+func (f File) isIn(root *os.Root) bool {
+	there, err := root.ReadFile(f.Path)
+	return err == nil && bytes.Equal(there, f.Data)
+}
+
 func (f File) write(root *os.Root) error {
 	mode := fs.FileMode(0o600)
 	if f.Executable {
 		mode = 0o700
 	}
-	if there, err := root.ReadFile(f.Path); err == nil && bytes.Equal(there, f.Data) {
+	if f.isIn(root) {
 		return root.Chmod(f.Path, mode)
 	}
 	if err := root.MkdirAll(path.Dir(f.Path), 0o700); err != nil {

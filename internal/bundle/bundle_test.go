@@ -1,6 +1,7 @@
 package bundle
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -45,6 +46,18 @@ func TestPackAndUnpack(t *testing.T) {
 	}
 	if got := paths(t, dir, "."); got != "output.csv run.sh" {
 		t.Errorf("a second version left %s", got)
+	}
+}
+
+func TestWhatAJobChangedOutlivesItsVersion(t *testing.T) {
+	dir := t.TempDir()
+	first := Files{{Path: "dropped"}, {Path: "kept"}}
+	changed := Files{{Path: "dropped", Data: []byte("state")}, {Path: "kept", Data: []byte("state")}}
+	if err := errors.Join(changed.Unpack(dir, nil), first[1:].Unpack(dir, first)); err != nil {
+		t.Fatal(err)
+	}
+	if left, err := Pack(dir, "."); err != nil || left.Digest() != changed.Digest() {
+		t.Errorf("left %v, %v", left, err)
 	}
 }
 

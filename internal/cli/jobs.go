@@ -152,7 +152,7 @@ func (a *app) triggerCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if wait || run.Attached || run.Label != "" {
+			if wait || run.Attached {
 				return a.followRun(ctx, run, "windrow jobs retry "+run.ID)
 			}
 			fmt.Fprintf(a.stderr, "Run %s of %s is with the server.\nBusiness date: %s\n", run.ID, run.Job, run.Date)
@@ -160,7 +160,7 @@ func (a *app) triggerCommand() *cobra.Command {
 		})
 	cmd.Long = "Run a job now, even if it is paused. If no server is running, the job runs in this command."
 	runFlags(cmd, &request)
-	cmd.Flags().BoolVar(&wait, "wait", false, "follow the run to its end, even though a server has it; a label does so too")
+	cmd.Flags().BoolVar(&wait, "wait", false, "follow the run to its end, even though a server has it")
 	return cmd
 }
 

@@ -116,6 +116,9 @@ func stepNews(run windrow.Run, step windrow.StepRun) string {
 }
 
 func (a *app) logRunTimes(run windrow.Run) {
+	if run.Unattended() {
+		return
+	}
 	for _, row := range run.Timings() {
 		row.Log(a.stderr, a.stderr)
 	}

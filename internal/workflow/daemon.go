@@ -91,7 +91,7 @@ func (d *Daemon) repeat(ctx context.Context, what string, work func() (pause tim
 func (d *Daemon) Tick(ctx context.Context) error {
 	e := d.engine
 	err := errors.Join(e.releaseDead(ctx), e.fireDue(ctx, e.now()))
-	lanes, listErr := catalog.Column[string](ctx, e.db, `SELECT DISTINCT lane FROM runs WHERE project = $1 AND state = 'WAITING'`, e.host.Project)
+	lanes, listErr := e.distinct(ctx, "lane", `state = 'WAITING'`)
 	for _, lane := range lanes {
 		err = errors.Join(err, e.advance(ctx, lane))
 	}

@@ -66,7 +66,7 @@ func (e *Engine) execute(ctx context.Context, cancel context.CancelCauseFunc, r 
 			reason += "\nThe webhook could not be told: " + err.Error()
 		}
 	}
-	if r.Trigger == flow.BySchedule { // others have a client to do this
+	if r.Unattended() {
 		for _, row := range final.Timings() {
 			row.Log(io.Discard, os.Stderr)
 		}

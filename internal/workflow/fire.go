@@ -68,7 +68,9 @@ func (e *Engine) fire(ctx context.Context, tx *sql.Tx, j *filedJob, now time.Tim
 		switch latest := i == len(times)-1; {
 		case i == 0 && unlisted > 0:
 			err = e.conclude(ctx, tx, r, flow.Missed, fmt.Sprintf("no scheduler was running, for this firing or the %d after it", unlisted-1))
-		case w.Missed == flow.CatchUpAll, latest && (w.Missed != flow.CatchUpNone || now.Sub(r.Scheduled) <= grace):
+		case w.Missed == flow.CatchUpAll && len(times) > 1:
+			err = e.queue(ctx, tx, r, flow.Queue) // lest they skip or replace each other
+		case latest && (w.Missed != flow.CatchUpNone || now.Sub(r.Scheduled) <= grace):
 			err = e.queue(ctx, tx, r, w.Overlap)
 		default:
 			err = e.conclude(ctx, tx, r, flow.Missed, "no scheduler was running at its time")

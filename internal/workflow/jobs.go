@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/windrow-project/windrow/internal/access"
@@ -221,6 +222,7 @@ func (e *Engine) DeleteJob(ctx context.Context, name string) error {
 			return err
 		}
 		runs, err := e.records(ctx, tx, unfinished+` AND job = $2`, name)
+		runs = slices.DeleteFunc(runs, func(r *record) bool { return r.Trigger == flow.ByFile })
 		if err := cmp.Or(err, e.cancel(ctx, tx, runs, "its job was deleted")); err != nil {
 			return err
 		}

@@ -126,7 +126,7 @@ func (e *Engine) alive(owner string) bool {
 
 // releaseDead gives up the runs of processes that have died.
 func (e *Engine) releaseDead(ctx context.Context) error {
-	owners, err := catalog.Column[string](ctx, e.db, `SELECT DISTINCT owner FROM runs WHERE project = $1 AND `+unfinished, e.host.Project)
+	owners, err := e.distinct(ctx, "owner", "TRUE")
 	for _, owner := range owners {
 		if !e.alive(owner) {
 			err = errors.Join(err, e.release(ctx, owner, false))
@@ -138,7 +138,7 @@ func (e *Engine) releaseDead(ctx context.Context) error {
 // release ends an owner's attached runs, and puts its others back in their lanes.
 func (e *Engine) release(ctx context.Context, owner string, willingly bool) error {
 	return e.db.WriteUnsynced(ctx, func(tx *sql.Tx) error {
-		records, err := e.records(ctx, tx, unfinished+` AND owner = $2`, owner)
+		records, err := e.records(ctx, tx, `owner = $2`, owner)
 		for _, r := range records {
 			switch {
 			case err != nil:

@@ -38,12 +38,13 @@ func TestMissedFirings(t *testing.T) {
 	} {
 		t.Run(policy, func(t *testing.T) {
 			r := newRig(t)
-			r.apply("schedule: 0 2 * * *\nmissed: " + policy + "\n" + noteDate)
+			r.apply("schedule: 0 2 * * *\noverlap: replace\nmissed: " + policy + "\n" + noteDate)
 			r.tickAt("2026-01-03 09:00:00")
 			r.expect(want)
 			if policy == "skip" {
 				_, err := r.RetryRun(t.Context(), r.runs()[1].ID)
 				r.check(err)
+				r.expect("01T02:00 MISSED, 02T02:00 SUCCESS, 03T02:00 MISSED")
 				r.tickAt("2026-01-04 02:00:20")
 				r.expect("01T02:00 MISSED, 02T02:00 SUCCESS, 03T02:00 MISSED, 04T02:00 SUCCESS")
 			}

@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"strconv"
 	"time"
@@ -150,12 +151,7 @@ func (x *execution) submit(ctx context.Context, step flow.Step, state *stepRecor
 		state.Key = cmp.Or(state.Key, statementKey(id, x.host.Project, x.run.Run))
 		s.SQL.Key = state.Key
 	} else {
-		s.Env["WINDROW_HOME"], s.Env["WINDROW_PROJECT"] = x.host.Warehouse.Home, x.host.Project // for windrow commands of its own
-		s.Env["WINDROW_RUN_ID"], s.Env["WINDROW_CYCTIME"] = x.run.ID, x.run.Scheduled.Format("20060102150405")
-		s.Env["WINDROW_STEP_ATTEMPT"], s.Env["WINDROW_STEP_RETRIES"] = strconv.Itoa(len(state.Instances)), strconv.Itoa(step.Retries)
-		for i, need := range step.Needs { // a variable each, since one has a limit on its size
-			s.Env["WINDROW_UPSTREAM_"+strconv.Itoa(i)] = need + "=" + url.QueryEscape(step.Params[need+flow.ResultSuffix])
-		}
+		s.Env = x.environment(step, state)
 	}
 	before := state.Instances
 	state.Instances, state.Open = append(before, id), true
@@ -166,4 +162,18 @@ func (x *execution) submit(ctx context.Context, step flow.Step, state *stepRecor
 		state.Instances, state.Open = before, false
 	}
 	return err
+}
+
+// environment is what a step's programs are told of their run, under the step's own variables.
+func (x *execution) environment(step flow.Step, state *stepRecord) map[string]string {
+	env := map[string]string{
+		"WINDROW_RUN_ID": x.run.ID, "WINDROW_CYCTIME": x.run.Scheduled.Format("20060102150405"),
+		"WINDROW_STEP_ATTEMPT": strconv.Itoa(len(state.Instances)), "WINDROW_STEP_RETRIES": strconv.Itoa(step.Retries),
+		"WINDROW_HOME": x.host.Warehouse.Home, "WINDROW_PROJECT": x.host.Project, "WINDROW_SERVER": "", // for windrow commands of its own
+	}
+	for i, need := range step.Needs { // a variable each, since one has a limit on its size
+		env["WINDROW_UPSTREAM_"+strconv.Itoa(i)] = need + "=" + url.QueryEscape(step.Params[need+flow.ResultSuffix])
+	}
+	maps.Copy(env, step.Env)
+	return env
 }

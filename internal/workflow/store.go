@@ -91,6 +91,17 @@ func (e *Engine) records(ctx context.Context, q catalog.Querier, condition strin
 	return list, err
 }
 
+// distinct returns the values, other than "", that a column has in the project's runs that meet a condition.
+// It hops along an index, so its cost does not grow with the runs that share each.
+func (e *Engine) distinct(ctx context.Context, column, condition string) (values []string, err error) {
+	query := fmt.Sprintf(`SELECT %s FROM runs WHERE project = $1 AND %s AND %[1]s > $2 ORDER BY %[1]s LIMIT 1`, column, condition)
+	for value := ""; ; values = append(values, value) {
+		if found, err := catalog.Row(ctx, e.db, query, []any{e.host.Project, value}, &value); !found || err != nil {
+			return values, err
+		}
+	}
+}
+
 func (e *Engine) record(ctx context.Context, q catalog.Querier, id string) (*record, error) {
 	found, err := e.records(ctx, q, `id = $2`, id)
 	if len(found) == 0 {

@@ -88,7 +88,7 @@ func (e *Engine) lastChange(ctx context.Context, script string) (latest int64, e
 // prune removes the history that is past its age or count.
 func (d *Daemon) prune(ctx context.Context, now time.Time) error {
 	e, before := d.engine, now.Add(-d.options.KeepFor)
-	names, err := catalog.Column[string](ctx, e.db, `SELECT DISTINCT job FROM runs WHERE project = $1`, e.host.Project)
+	names, err := e.distinct(ctx, "job", "TRUE")
 	for _, name := range names {
 		err = errors.Join(err, e.pruneRuns(ctx, name, before, d.options.KeepRuns))
 	}

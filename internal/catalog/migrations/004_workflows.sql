@@ -35,7 +35,7 @@ CREATE TABLE runs (
     state            TEXT NOT NULL,
     lane             TEXT NOT NULL,    -- the runs that share a limit: a job's own, or a backfill's
     width            INTEGER NOT NULL, -- that limit
-    owner            TEXT NOT NULL,    -- the lease of the process that has it; empty if any scheduler may take it
+    owner            TEXT NOT NULL,    -- the lease of the process that has it; empty if it has ended, or any scheduler may take it
     cancel_requested BOOLEAN NOT NULL DEFAULT FALSE,
     detail           TEXT NOT NULL
 );
@@ -44,6 +44,7 @@ CREATE INDEX runs_by_job ON runs (project, job, id);
 CREATE INDEX runs_by_lane ON runs (project, lane, id);
 CREATE INDEX runs_by_period ON runs (project, job, scheduled);
 CREATE INDEX runs_by_state ON runs (project, state, lane, scheduled);
+CREATE INDEX runs_by_owner ON runs (project, owner);
 CREATE INDEX runs_by_workflow ON runs (workflow);
 
 -- A step has a row once it has started.

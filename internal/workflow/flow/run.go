@@ -69,6 +69,11 @@ type StepRun struct {
 	status.Span
 }
 
+// Unattended reports whether it is a scheduler, rather than a client that follows the run, that logs its Timings.
+func (r Run) Unattended() bool {
+	return !r.Attached && (r.Trigger == BySchedule || r.Trigger == ByRequest)
+}
+
 // Timings are the rows that a finished run adds to the timing log: none without a label.
 func (r Run) Timings() (rows []timelog.Row) {
 	if r.Label == "" || r.Started.IsZero() {

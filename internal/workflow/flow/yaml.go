@@ -97,7 +97,7 @@ func (d *decoder) scalar(node *yaml.Node, into reflect.Value, path string) error
 	case *Schedule:
 		target.Cron = node.Value
 	case *Command:
-		*target = Command{"sh", "-c", node.Value, "sh"}
+		*target = Command{"sh", "-ec", node.Value, "sh"}
 	case *[]string:
 		*target = []string{node.Value}
 	case encoding.TextUnmarshaler:
