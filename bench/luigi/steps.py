@@ -25,5 +25,7 @@ class Step(luigi.Task):  # type: ignore[misc]
 
 if __name__ == "__main__":
     last = [Step(STEPS - 1)] if SHAPE == "chain" else [Step(i) for i in range(STEPS)]
-    succeeded = luigi.build(last, local_scheduler=True, workers=WORKERS, log_level="ERROR")
+    succeeded = luigi.build(
+        last, local_scheduler=True, workers=WORKERS, log_level="ERROR"
+    )
     sys.exit(0 if succeeded else 1)
