@@ -124,6 +124,8 @@ func (x *execution) attempt(ctx context.Context, step flow.Step, state *stepReco
 	state.Open = false
 	result, err := x.result(context.WithoutCancel(ctx), step, instance)
 	switch {
+	case instance.State == status.Success && inherited && step.SQL != "" && result == "":
+		return errInterrupted // its rows went with the process that ran it; another attempt repeats only the closing queries
 	case instance.State == status.Success:
 		state.Result = result
 		return err
