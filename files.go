@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -12,6 +13,8 @@ import (
 
 	"github.com/windrow-project/windrow/internal/access"
 	"github.com/windrow-project/windrow/internal/bundle"
+	"github.com/windrow-project/windrow/internal/sql/ast"
+	"github.com/windrow-project/windrow/internal/sql/parser"
 )
 
 // File is a file that travels with a job.
@@ -19,7 +22,8 @@ type File = bundle.File
 
 // Pack returns the request with its programs' files in it, so that it can run on another machine. A sharded
 // job takes the files and folders that its command names within its Dir, and runs in a copy of them.
-// MapReduce takes its -files and -archives, or its Go program; its input and output stay paths.
+// MapReduce takes its -files and -archives, or its Go program; its input and output stay paths. SQL takes
+// the files that it ADDs.
 func (r Request) Pack() (_ Request, err error) {
 	switch {
 	case r.Files != nil:
@@ -36,18 +40,48 @@ func (r Request) Pack() (_ Request, err error) {
 			if !filepath.IsAbs(*place) {
 				*place = filepath.Join(r.MapReduce.Dir, *place)
 			}
-			files, err := bundle.Pack(filepath.Dir(*place), filepath.Base(*place))
-			if err != nil {
+			if *place, err = r.packNumbered(i, *place); err != nil {
 				return r, err
 			}
-			for _, file := range files {
-				file.Path = path.Join(strconv.Itoa(i), file.Path)
-				r.Files = append(r.Files, file)
+		}
+	case r.SQL != nil:
+		r.SQL = new(*r.SQL)
+		r.SQL.Paths = map[string]string{}
+		for i, named := range addedFiles(r.SQL) {
+			if r.SQL.Paths[named], err = r.packNumbered(i, named); err != nil {
+				return r, err
 			}
-			*place = path.Join(strconv.Itoa(i), filepath.Base(*place))
 		}
 	}
 	return r, errors.Join(err, bundle.Files(r.Files).Check())
+}
+
+// packNumbered adds a file or a folder under a number of its own, and returns its path there.
+func (r *Request) packNumbered(number int, source string) (string, error) {
+	files, err := bundle.Pack(filepath.Dir(source), filepath.Base(source))
+	for _, file := range files {
+		file.Path = path.Join(strconv.Itoa(number), file.Path)
+		r.Files = append(r.Files, file)
+	}
+	return path.Join(strconv.Itoa(number), filepath.Base(source)), err
+}
+
+// addedFiles lists the paths in a script's ADD statements. Whatever is wrong with the script, its run will say.
+func addedFiles(j *SQLJob) (paths []string) {
+	text, _, err := parser.Fill(j.Text, parser.Parameters{Values: j.Parameters})
+	if err != nil {
+		return nil
+	}
+	statements, _ := parser.Parse(text)
+	for _, statement := range statements {
+		ast.Inspect(statement, func(n ast.Node) bool {
+			if add, is := n.(*ast.AddResource); is && add.Kind != "TABLE" && !slices.Contains(paths, add.Source) {
+				paths = append(paths, add.Source)
+			}
+			return true
+		})
+	}
+	return paths
 }
 
 func packNamed(dir string, words []string) (bundle.Files, error) {
@@ -104,6 +138,12 @@ func (c *localClient) unpack(ctx context.Context, r *Request) error {
 	case r.Shard != nil:
 		r.Shard = new(*r.Shard)
 		r.Shard.Dir = dir
+	case r.SQL != nil:
+		r.SQL = new(*r.SQL)
+		r.SQL.Paths = maps.Clone(r.SQL.Paths)
+		for named, packed := range r.SQL.Paths {
+			r.SQL.Paths[named] = filepath.Join(dir, packed)
+		}
 	case r.MapReduce != nil:
 		r.MapReduce = new(*r.MapReduce)
 		for _, place := range codePaths(r.MapReduce) {

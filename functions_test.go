@@ -214,3 +214,25 @@ class F:
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestPackedScriptTakesItsFilesAlong(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := os.WriteFile("note.txt", []byte("packed"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	request, err := windrow.SQL("ADD FILE ./note.txt").Pack()
+	if err := errors.Join(err, os.Remove("note.txt")); err != nil {
+		t.Fatal(err)
+	}
+	client := openForSQL(t, windrow.Options{Home: t.TempDir()})
+	instance, err := client.Submit(t.Context(), request)
+	if err == nil {
+		_, err = instance.Wait(t.Context())
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := firstValue(t, client, "SELECT TRANSFORM(1) USING 'cat note.txt' RESOURCES 'note.txt' AS (text)"); got != "packed" {
+		t.Errorf("got %v", got)
+	}
+}

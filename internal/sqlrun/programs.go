@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/windrow-project/windrow/internal/access"
 	"github.com/windrow-project/windrow/internal/engine/duck"
 	"github.com/windrow-project/windrow/internal/executor"
 	"github.com/windrow-project/windrow/internal/job"
@@ -40,6 +41,9 @@ func (t *transaction) newProgram(language program.Language, name, entry string) 
 }
 
 func (s statementPrograms) Python(project string, definition *ast.CreateFunction) (p *program.Program, err error) {
+	if err := access.From(s.ctx).Need(access.Runner, "run Python functions"); err != nil {
+		return nil, err
+	}
 	key := [2]string{project, definition.Text}
 	if p := s.loaded[key]; p != nil {
 		return p, nil
@@ -72,6 +76,9 @@ func (s statementPrograms) Go(name string) *program.Program {
 }
 
 func (s statementPrograms) Command(project, line string, resources []string) (p *program.Program, err error) {
+	if err := access.From(s.ctx).Need(access.Runner, "run TRANSFORM"); err != nil {
+		return nil, err
+	}
 	p = s.newProgram(program.Shell, "transform", line)
 	p.Traits = program.Traits{
 		Kind: program.Table, Signature: program.Signature{MoreParams: true, MoreResults: true}, Volatile: "it is a command", Stateful: true,

@@ -1,6 +1,7 @@
 package sqlrun
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,12 +32,13 @@ func (t *transaction) addResource(s *stmt.AddResource) error {
 		}
 	}
 	if r.Kind != schema.TableResource && !t.warming {
-		file, err := os.Open(s.Path)
+		path := cmp.Or(t.paths[s.Path], s.Path)
+		file, err := os.Open(path)
 		if err == nil {
 			defer file.Close()
 			r.Hash, r.Bytes, err = t.snapshot.StoreContents(file)
 		}
-		if failure, is := errors.AsType[*fs.PathError](err); is && failure.Path == s.Path {
+		if failure, is := errors.AsType[*fs.PathError](err); is && failure.Path == path {
 			return diag.Errorf(diag.DDL, "cannot read %s: %v", s.Path, failure.Err)
 		}
 		if err != nil {

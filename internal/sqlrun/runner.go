@@ -32,6 +32,8 @@ type Job struct {
 	Parameters map[string]string `json:"parameters,omitempty"`
 	// Settings apply as if the text began by SETting them.
 	Settings map[string]string `json:"settings,omitempty"`
+	// Paths says where to find the files that ADD statements name, if not where they say.
+	Paths map[string]string `json:"paths,omitempty"`
 	// Warm only builds ahead what later runs can reuse. It changes no table and shows no rows.
 	Warm bool `json:"warm,omitempty"`
 	// Key is shared by the tries of one piece of work: none repeats a statement that another committed.
@@ -77,7 +79,7 @@ func (r *Runner) Register(handlers local.Executor) {
 // Drive returns the task that runs a job in a project. date is the business date, yyyymmdd.
 func (r *Runner) Drive(j Job, project, date string) func(context.Context, *job.Run) error {
 	return func(ctx context.Context, run *job.Run) error {
-		s := &script{Runner: r, run: run, now: r.Warehouse.Now(), warming: j.Warm, key: j.Key}
+		s := &script{Runner: r, run: run, now: r.Warehouse.Now(), warming: j.Warm, paths: j.Paths, key: j.Key}
 		return s.drive(ctx, j, cmp.Or(j.Project, project), date)
 	}
 }

@@ -31,6 +31,7 @@ type script struct {
 	run     *job.Run
 	now     time.Time // the instance's one reading of the clock
 	warming bool
+	paths   map[string]string
 	key     string // the job's
 
 	outlet *Outlet // of an export
