@@ -15,6 +15,8 @@ type Client interface {
 	Project() Project
 	// Tables lists the tables and views of a project or, given "", of the client's own.
 	Tables(ctx context.Context, project string) ([]Table, error)
+	// Describe returns one of the project's tables or views, with a page of its partitions.
+	Describe(ctx context.Context, table string, page Page) (Description, error)
 
 	// Submit starts an instance, which runs on after ctx ends. A request that is wrong in itself starts nothing.
 	Submit(ctx context.Context, request Request) (*Instance, error)
@@ -38,6 +40,8 @@ type Client interface {
 	// Result hands over the rows that a SQL instance shows, counting its results from 0. It waits for
 	// them, and returns io.EOF if the instance ends without. Each can be read once, until Close.
 	Result(ctx context.Context, id string, index int) (*Rows, error)
+	// Timings returns the latest run times of each label, in order of label.
+	Timings(ctx context.Context) ([]Timing, error)
 
 	// Stale lists the partitions of some tables, or of all, whose inputs have changed since they were
 	// written. Each comes after those in the list that it was computed from.

@@ -4,12 +4,19 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"github.com/windrow-project/windrow/internal/sql/schema"
 )
 
 // Table is the definition of a table or a view.
-type Table = schema.Table
+type Table struct {
+	// The catalog keeps these apart from the rest, and so a schema.Table's JSON lacks them.
+	Project string    `json:"project"`
+	Name    string    `json:"name"`
+	Created time.Time `json:"created"`
+	schema.Table
+}
 
 func (c *localClient) Tables(ctx context.Context, project string) (tables []Table, err error) {
 	snapshot, err := c.warehouse.Snapshot(ctx)
@@ -24,7 +31,7 @@ func (c *localClient) Tables(ctx context.Context, project string) (tables []Tabl
 		if err != nil {
 			return nil, err
 		}
-		tables = append(tables, *table)
+		tables = append(tables, Table{table.Project, table.Name, table.Created, *table})
 	}
 	return tables, err
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/windrow-project/windrow"
 	"github.com/windrow-project/windrow/internal/server/api"
+	"github.com/windrow-project/windrow/internal/server/console"
 	"github.com/windrow-project/windrow/internal/warehouse"
 )
 
@@ -66,7 +67,7 @@ func (a *app) serve(ctx context.Context, o serveOptions) (err error) {
 	if err != nil {
 		return err
 	}
-	server := api.New(api.Options{Host: host, Log: log, Secure: o.address.Secure()})
+	server := api.New(api.Options{Host: host, Log: log, Console: console.Handler(), Secure: o.address.Secure()})
 
 	log.Info("listening", "url", url, "slots", o.slots)
 	fmt.Fprintln(a.stdout, "Windrow is serving", url)

@@ -61,12 +61,10 @@ func Summarize(log string) ([]*Summary, error) {
 			s = &Summary{Label: row.Label, Phase: row.Phase}
 			byKey[key], summaries = s, append(summaries, s)
 		}
-		if s.Count++; row.Success {
-			s.times = append(s.times, ms)
-		}
+		s.Add(ms, row.Success)
 	}
 	for _, s := range summaries {
-		s.compute()
+		s.Compute()
 	}
 	slices.SortFunc(summaries, func(a, b *Summary) int { return cmp.Or(cmp.Compare(a.Label, b.Label), cmp.Compare(a.Phase, b.Phase)) })
 	return summaries, nil
@@ -113,7 +111,15 @@ func (l layout) parse(record []string) (row Row, ms float64, err error) {
 	return row, float64(whole), nil
 }
 
-func (s *Summary) compute() {
+// Add counts a run, which came after those before it.
+func (s *Summary) Add(ms float64, success bool) {
+	if s.Count++; success {
+		s.times = append(s.times, ms)
+	}
+}
+
+// Compute fills in the figures, once all of the runs have been added.
+func (s *Summary) Compute() {
 	n := len(s.times)
 	if s.Failed = s.Count - n; n == 0 {
 		return

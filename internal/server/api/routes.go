@@ -23,6 +23,8 @@ func projectRoutes() []*route {
 	return []*route{
 		expose("GET /", reader, client.Project, "", "Describe the project"),
 		expose("GET /tables", reader, client.Tables, "of", "List its tables and views, or those that another project has granted it"),
+		expose("GET /tables/{name}", reader, client.Describe, "name page", "Describe a table, with a page of its partitions, the last first"),
+		expose("GET /timings", reader, client.Timings, "", "List the latest run times of each label"),
 		expose("GET /stale", reader, client.Stale, "table", "List the partitions whose inputs have changed since they were written"),
 		expose("GET /cache", reader, client.Cache, "", "List what progressive computation keeps"),
 		expose("DELETE /cache", writer, client.DropCache, "prefix", "Drop some or all of it"),

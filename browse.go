@@ -1,0 +1,86 @@
+package windrow
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/windrow-project/windrow/internal/sql/stmt"
+	"github.com/windrow-project/windrow/internal/warehouse"
+)
+
+// Page chooses a part of a list.
+type Page struct {
+	Offset int `json:"offset,omitempty"`
+	Limit  int `json:"limit,omitempty"` // 100 if zero
+}
+
+// Description is a table as people read it, with a page of its partitions.
+type Description struct {
+	DDL     string              `json:"ddl"`
+	Columns []ColumnDescription `json:"columns"`
+	// Partitions are in reverse order of their values, and so the latest day comes first.
+	// A table that is not partitioned has up to one, with no values.
+	Partitions     []PartitionDescription `json:"partitions"`
+	PartitionCount int                    `json:"partition_count"`
+}
+
+// ColumnDescription is a column, with its type as DDL spells it.
+type ColumnDescription struct {
+	Name      string `json:"name"`
+	Type      string `json:"type"`
+	Comment   string `json:"comment,omitempty"`
+	Partition bool   `json:"partition,omitempty"`
+}
+
+// PartitionDescription says how much a partition holds.
+type PartitionDescription struct {
+	Name     string    `json:"name"` // such as ds=20250101/hh=07
+	Values   []string  `json:"values"`
+	Rows     int64     `json:"rows"` // zero for an external table, whose rows are not counted
+	Bytes    int64     `json:"bytes"`
+	Files    int       `json:"files"`
+	Modified time.Time `json:"modified,omitzero"`
+}
+
+func (c *localClient) Describe(ctx context.Context, table string, page Page) (d Description, err error) {
+	snapshot, err := c.warehouse.Snapshot(ctx)
+	if err != nil {
+		return d, err
+	}
+	defer func() { err = errors.Join(err, snapshot.Close()) }()
+	t, err := snapshot.Table(ctx, c.project.Name, table)
+	if t == nil {
+		return d, cmp.Or[error](err, missingError(fmt.Sprintf("project %s has no table %.128q", c.project.Name, table)))
+	}
+	d = Description{DDL: stmt.DDL(t), Columns: []ColumnDescription{}, Partitions: []PartitionDescription{}}
+	for i, column := range slices.Concat(t.Columns, t.PartitionColumns) {
+		d.Columns = append(d.Columns, ColumnDescription{column.Name, column.Type.String(), column.Comment, i >= len(t.Columns)})
+	}
+	if t.View != nil {
+		return d, nil
+	}
+	values, err := snapshot.PartitionValues(ctx, t)
+	if err != nil {
+		return d, err
+	}
+	d.PartitionCount = len(values)
+	values = values[:len(values)-min(max(page.Offset, 0), len(values))]
+	partitions, err := snapshot.Partitions(ctx, t, values[len(values)-min(cmp.Or(max(page.Limit, 0), 100), len(values)):])
+	for _, p := range slices.Backward(partitions) {
+		about := PartitionDescription{Name: warehouse.PartitionName(t, p.Values), Values: p.Values, Files: len(p.Files), Modified: p.Modified}
+		for _, file := range p.Files {
+			about.Rows += file.Rows
+			about.Bytes += file.Bytes
+		}
+		d.Partitions = append(d.Partitions, about)
+	}
+	return d, err
+}
+
+func (c *remoteClient) Describe(ctx context.Context, table string, page Page) (Description, error) {
+	return get[Description](ctx, c, c.at("/tables/{}", table), page)
+}
