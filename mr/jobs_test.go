@@ -200,6 +200,7 @@ func TestMistakesAreExplained(t *testing.T) {
 	wantText(t, (&mr.Job[int]{Name: "x", Map: wordCount.Map, MapOnly: true, Reducers: 2}).With(config).Run(), "a MapOnly job cannot have")
 	wantText(t, wordCount.With(mr.Config{Output: "x", Log: io.Discard}).Run(), "the job has no input")
 	wantText(t, wordCount.With(mr.Config{Memory: 256}).Run(), "Memory is in bytes")
+	wantText(t, wordCount.With(mr.Config{Params: map[string]string{"city": "\xb1\xb1"}}).Run(), "is not UTF-8 text")
 	wantText(t, wordCount.With(mr.Config{Timeout: 30}).Run(), "time.Second")
 
 	submit := exec.Command("windrow", "mr-submit")

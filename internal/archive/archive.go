@@ -95,6 +95,9 @@ func untar(root *os.Root, source io.Reader) error {
 		if err := root.MkdirAll(filepath.Dir(name), 0o755); err != nil {
 			return err
 		}
+		if header.Typeflag != tar.TypeDir {
+			_ = root.Remove(name) // a later entry replaces an earlier one of its name, if there is one
+		}
 		switch header.Typeflag {
 		case tar.TypeDir:
 			err = root.MkdirAll(name, 0o755)

@@ -1,6 +1,7 @@
 package mapreduce
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,8 @@ const (
 	replacedPrefix = ".windrow-replaced-"
 )
 
+const successFile = "_SUCCESS"
+
 //nolint:staticcheck,revive // Hadoop's wording
 func existsError(path string) error { return fmt.Errorf("Output directory %s already exists", path) }
 
@@ -38,28 +41,38 @@ func checkOutput(path string, overwrite bool, needed []string) error {
 		return fmt.Errorf("cannot overwrite %s, which is a file or a link and not a folder", path)
 	}
 	for _, need := range needed {
-		resolved, err := filepath.EvalSymlinks(need)
-		if err != nil {
-			return err
-		}
-		if holds(info, need) || holds(info, resolved) {
+		if holds(info, need) {
 			return fmt.Errorf("cannot overwrite %s: that would delete %s, which the job needs", path, need)
 		}
 	}
 	return nil
 }
 
-// holds reports whether dir is path, or any folder above it.
-func holds(dir fs.FileInfo, path string) bool {
-	for {
-		if info, err := os.Stat(path); err == nil && os.SameFile(info, dir) {
-			return true
-		}
-		if path == filepath.Dir(path) {
-			return false
-		}
-		path = filepath.Dir(path)
+// checkNotWindrows refuses a folder in the home, such as that of the tables, unless it is an earlier job's output.
+func checkNotWindrows(path, home string) error {
+	info, err := os.Stat(home)
+	if err == nil && exists(path) && holds(info, path) && !exists(filepath.Join(path, successFile)) {
+		return fmt.Errorf("cannot overwrite %s: it is in Windrow's home, and is not a job's output", path)
 	}
+	return err
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// holds reports whether dir is path, or any folder above it or above where its links lead.
+func holds(dir fs.FileInfo, path string) bool {
+	resolved, _ := filepath.EvalSymlinks(path) // a path that leads nowhere has only its own folders
+	for _, path := range []string{path, cmp.Or(resolved, path)} {
+		for below := ""; path != below; below, path = path, filepath.Dir(path) {
+			if info, err := os.Stat(path); err == nil && os.SameFile(info, dir) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // stagedOutput is a job's output before it appears.
@@ -103,14 +116,14 @@ func (o *stagedOutput) commit(ctx context.Context, parts []string, overwrite boo
 			return err
 		}
 	}
-	if err := errors.Join(os.WriteFile(filepath.Join(whole, "_SUCCESS"), nil, 0o666), syncTree(whole, fs.ModeDir), context.Cause(ctx)); err != nil {
+	if err := errors.Join(os.WriteFile(filepath.Join(whole, successFile), nil, 0o666), syncTree(whole, fs.ModeDir), context.Cause(ctx)); err != nil {
 		return err
 	}
 
 	if err := checkOutput(o.path, overwrite, nil); err != nil {
 		return err // it appeared while the job ran
 	}
-	if _, err := os.Lstat(o.path); overwrite && err == nil {
+	if overwrite && exists(o.path) {
 		return o.replace(whole)
 	}
 	if err := os.Rename(whole, o.path); err != nil {

@@ -106,27 +106,31 @@ func (p *Plan) findFiles(home string) (err error) {
 		needed = append(needed, file.Path)
 	}
 	for _, j := range r.Jobs {
-		paths, err := codeOf(j, r.Dir)
+		paths, err := codeOf(j, r.Dir, home)
 		if err != nil {
 			return err
 		}
 		needed = append(needed, paths...)
 	}
-	if err := cmp.Or(spec.CheckText(append(needed, r.Output)...), checkOutput(r.Output, r.Overwrite, needed)); err != nil {
+	if err := cmp.Or(spec.CheckText(append(needed, r.Output)...), checkOutput(r.Output, r.Overwrite, needed), checkNotWindrows(r.Output, home)); err != nil {
 		return err
 	}
 	p.splits, err = textio.Splits(files, r.Splitting)
 	return err
 }
 
-// codeOf returns the files that a job runs from, having checked that they exist.
-func codeOf(j spec.Job, dir string) (paths []string, err error) {
+// codeOf returns the files that a job runs from, having checked that it can have them.
+func codeOf(j spec.Job, dir, home string) (paths []string, err error) {
 	if j.Program != nil {
 		return []string{j.Program.Executable}, worker.CheckProgram(j.Program)
 	}
 	for _, file := range j.Streaming.Files {
 		path := textio.Resolve(dir, file.Path)
-		if _, err := os.Stat(path); err != nil {
+		info, err := os.Stat(path)
+		if err == nil && holds(info, home) {
+			err = errors.New("it holds Windrow's home, where its copy would go")
+		}
+		if err != nil {
 			return nil, fmt.Errorf("cannot give %s to the tasks: %w", file.Path, err)
 		}
 		paths = append(paths, path)
