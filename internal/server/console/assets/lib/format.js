@@ -37,7 +37,14 @@ export function relative(instant) {
 export const when = (instant) => (instant ? h('time', { datetime: instant, title: clock(instant) }, relative(instant)) : '–');
 
 /** Puts dashes in a business date. */
-export const day = (date) => date.replace(/^(\d{4})(\d\d)(\d\d)/, '$1-$2-$3 ').trim();
+export const day = (date) => date.replace(/^(\d{4})(\d\d)/, '$1-$2-');
+
+/** Returns a function that names the period of one of these runs: its date, and its time too if a job has several a day. */
+export function periodNames(runs) {
+  const distinct = (key) => new Set(runs.map((run) => `${run.job} ${run[key]}`)).size;
+  const timed = distinct('scheduled') > distinct('date');
+  return (run) => (timed ? `${day(run.date)} ${run.scheduled.slice(11, 16)}` : day(run.date));
+}
 
 /** Shortens Go's spelling of a length of time: 1h0m0s is 1h. */
 export const period = (text = '') => text.replace(/(?<=[hm])0s$/, '').replace(/(?<=h)0m$/, '');

@@ -1,6 +1,6 @@
 // The pieces that pages share.
 import { fill, h } from './dom.js';
-import { capital } from './format.js';
+import { capital, number } from './format.js';
 
 /** The class that gives a state its colour. A stage that is TERMINATED has succeeded. */
 export const tone = (status) => `is-${status === 'TERMINATED' ? 'success' : status.toLowerCase()}`;
@@ -74,8 +74,8 @@ export function table(columns, rows, attributes = (row) => ({ 'data-key': row.id
 
 /** Tallies by group and name. */
 export function counters(groups) {
-  return h('div.counters', Object.entries(groups ?? {}).map(([group, names]) => h('dl', h('h3', group),
-    Object.entries(names).map(([name, n]) => h('div', h('dt', name), h('dd', n.toLocaleString('en-US')))))));
+  return h('div.counters', Object.entries(groups ?? {}).map(([group, names]) => h('div', h('h3', group),
+    h('dl', Object.entries(names).map(([name, n]) => h('div', h('dt', name), h('dd', number(n))))))));
 }
 
 /** Opens a form over the page. It closes once submit has succeeded, unless that returns true. */

@@ -69,7 +69,7 @@ function stepEditor(job, first) {
     advanced: [advanced, retryFields(step)],
     read(form) {
       const { sql, set, command, shard, mr, ...kept } = step;
-      return { steps: [{ ...kept, ...modes[mode].read(form, step), ...readRetries(form) }], files: files.element.hidden ? undefined : files.read() };
+      return { steps: [{ ...kept, ...modes[mode].read(form, step), ...readRetries(form) }], files: files.element.hidden ? job.files : files.read() };
     },
   };
 }
@@ -103,6 +103,7 @@ export default async function jobForm(main, name) {
   const onsubmit = async (event) => {
     event.preventDefault();
     submit.disabled = true;
+    fill(problem);
     await save(event.target.elements).catch((error) => fill(problem, notice('FAILED', capital(error.message.replace(/^(steps|schedule|name)[\w.]*: /, '')))));
     submit.disabled = false;
   };

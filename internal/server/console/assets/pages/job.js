@@ -2,7 +2,7 @@
 import { api, may, page, path } from '../lib/api.js';
 import { h, patch } from '../lib/dom.js';
 import { joinWords } from '../lib/form.js';
-import { clock, day, duration, elapsed, schedule, typeName, when } from '../lib/format.js';
+import { clock, duration, elapsed, periodNames, schedule, typeName, when } from '../lib/format.js';
 import { live, paceOf } from '../lib/live.js';
 import { badge, button, card, dialog, empty, facts, heading, link, linkButton, stateName, table, tone } from '../lib/ui.js';
 import { backfill, instancePage, pauseButton, runNow, runPage } from '../parts/actions.js';
@@ -13,8 +13,9 @@ const mostRuns = 40;
 /** Steps are rows and runs are columns, so that a failure that repeats shows as a line. */
 function grid(workflow, runs) {
   const names = new Set([...workflow.steps, ...runs.flatMap((run) => run.steps ?? [])].map((step) => step.name));
+  const periodOf = periodNames(runs);
   const longest = Math.max(1, ...runs.map(elapsed));
-  const title = (run, part) => `${day(run.date)} · ${stateName(part.status)} · ${duration(elapsed(part))}`;
+  const title = (run, part) => `${periodOf(run)} · ${stateName(part.status)} · ${duration(elapsed(part))}`;
   const bar = (run) => h('a.bar', { class: tone(run.status), href: runPage(run.id), title: title(run, run), style: { height: `${56 * elapsed(run) / longest}px` } });
   const stepsOf = new Map(runs.map((run) => [run, new Map(run.steps?.map((step) => [step.name, step]))]));
   const cell = (run, name) => {
@@ -24,7 +25,7 @@ function grid(workflow, runs) {
   return h('div.scroll.padded', h('table.grid',
     h('tr', h('th.muted', { scope: 'row' }, `Run time, up to ${duration(longest)}`), runs.map((run) => h('td', bar(run)))),
     [...names].map((name) => h('tr', h('th', { scope: 'row' }, name), runs.map((run) => h('td', cell(run, name))))),
-    h('tr', h('td'), runs.map((run) => h('th.date', { scope: 'col' }, h('span', day(run.date).slice(5)))))));
+    h('tr', h('td'), runs.map((run) => h('th.date', { scope: 'col' }, h('span', periodOf(run).slice(5)))))));
 }
 
 function stepTable(workflow) {

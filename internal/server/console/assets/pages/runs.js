@@ -1,6 +1,6 @@
 import { api, may, page, path, query } from '../lib/api.js';
 import { fill, h, patch } from '../lib/dom.js';
-import { capital, count, day, duration, elapsed, when } from '../lib/format.js';
+import { capital, count, duration, elapsed, periodNames, when } from '../lib/format.js';
 import { done, live, paceOf } from '../lib/live.js';
 import { badge, button, card, empty, link, linkButton, stateName, table, tone } from '../lib/ui.js';
 import { backfill, cancelButton, runButtons, runPage } from '../parts/actions.js';
@@ -23,11 +23,12 @@ async function backfillCard(id, refresh) {
   const runs = await api.get('/runs', { backfill: id, limit: mostOfBackfill });
   if (!runs.length) return null;
   runs.sort((a, b) => Date.parse(a.scheduled) - Date.parse(b.scheduled));
+  const periodOf = periodNames(runs);
   const tally = [...Map.groupBy(runs, (run) => run.status)].map(([status, group]) => h('span.key', { class: tone(status) }, `${group.length} ${status.toLowerCase()}`));
   const cancel = may('writer') && !runs.every(done) && cancelButton('this backfill', path`/runs/${id}/cancel`, refresh, 'small');
   return card([`Backfill of ${runs[0].job} `, h('span.muted', runs.length === mostOfBackfill ? `its last ${mostOfBackfill} runs` : count(runs.length, 'run'))], h('div.legend', tally, cancel),
-    h('div.window', h('div.strip', runs.map((run) => h('a', { class: tone(run.status), href: runPage(run.id), tabindex: -1, title: `${day(run.date)}: ${stateName(run.status)}` }))),
-      h('div.ends', h('span', day(runs[0].date)), h('span', day(runs.at(-1).date)))));
+    h('div.window', h('div.strip', runs.map((run) => h('a', { class: tone(run.status), href: runPage(run.id), tabindex: -1, title: `${periodOf(run)}: ${stateName(run.status)}` }))),
+      h('div.ends', h('span', periodOf(runs[0])), h('span', periodOf(runs.at(-1))))));
 }
 
 export default async function runsPage(main) {
@@ -38,7 +39,7 @@ export default async function runsPage(main) {
     const runs = await api.get('/runs', { ...chosen, limit: pageSize + 1 });
     patch(list, chosen.backfill && await backfillCard(chosen.backfill, () => refresh()), card(null, null, !runs.length ? nothing() : table([
       ['Job', (run) => link(run.job, runPage(run.id)), 'wide name'],
-      ['Business date', (run) => day(run.date)],
+      ['Business date', periodNames(runs)],
       ['Status', (run) => badge(run.status)],
       ['Steps', steps],
       ['Trigger', (run) => (run.backfill ? link('Backfill', page('/runs', { backfill: run.backfill })) : capital(run.trigger))],

@@ -2,7 +2,7 @@
 import { api, may, page, path } from '../lib/api.js';
 import { fill, h } from '../lib/dom.js';
 import { field, input, lines, numberInput, radios, row, select, splitPairs } from '../lib/form.js';
-import { clock, count } from '../lib/format.js';
+import { clock, count, day } from '../lib/format.js';
 import { done } from '../lib/live.js';
 import { button, dialog, toast } from '../lib/ui.js';
 
@@ -54,20 +54,28 @@ export function cancelButton(what, route, refresh, kind) {
   return button('Cancel', () => dialog(`Cancel ${what}?`, about, `Cancel ${what}`, () => api.post(route).then(refresh), 'danger'), kind);
 }
 
+/** Asks before it repeats something, and then opens the page that start returns. */
+function rerunButton(text, about, start, kind) {
+  const body = [h('p', about), h('p.muted', 'Rows that it appends are appended again.')];
+  return button(text, () => dialog(`${text}?`, body, text, async () => location.assign(await start())), kind);
+}
+
 export function runButtons(run, refresh, kind) {
   if (!may('writer')) return null;
   if (!done(run)) return cancelButton('this run', path`/runs/${run.id}/cancel`, refresh, kind);
-  const rerun = async () => location.assign(runPage((await api.post('/runs', { job: run.job, date: run.date, params: run.params })).id));
+  if (run.status !== 'SUCCESS') return button(run.started ? 'Resume' : 'Run', () => api.post(path`/runs/${run.id}/retry`).then(refresh), kind);
   if (run.trigger === 'file') return null; // it has no registered job to run again
-  if (run.status === 'SUCCESS') return button('Rerun', rerun, kind);
-  return button(run.started ? 'Resume' : 'Run', () => api.post(path`/runs/${run.id}/retry`).then(refresh), kind);
+  const date = run.date + run.scheduled.slice(11, 13); // with the hour, for a job that runs several times a day
+  return rerunButton('Rerun', `${run.job} runs again for ${day(run.date)}, as the job is now.`, async () =>
+    runPage((await api.post('/runs', { job: run.job, date, params: run.params, label: run.label })).id), kind);
 }
 
 export function instanceButtons(instance, refresh, kind) {
   if (!done(instance)) return cancelButton('this instance', path`/instances/${instance.id}/kill`, refresh, kind);
-  const rerun = (options) => async () => location.assign(instancePage((await api.post(path`/instances/${instance.id}/rerun`, options)).id));
+  const rerun = (text, options) => rerunButton(text, `${instance.name} is submitted again, with the same business date.`, async () =>
+    instancePage((await api.post(path`/instances/${instance.id}/rerun`, options)).id), kind);
   const partly = instance.type === 'SHARD' && instance.status !== 'SUCCESS' && instance.stages?.[0]?.completed > 0;
-  return [partly && button('Rerun failed shards', rerun({ failed_only: true }), kind), button('Rerun', rerun({}), kind)];
+  return [partly && rerun('Rerun failed shards', { failed_only: true }), rerun('Rerun')];
 }
 
 export function share(id) {

@@ -35,7 +35,7 @@ function strip({ table: name, kept, cells }) {
   const mark = (cell) => h('span', { class: `is-${cell.state}`, role: 'img', title: describe(cell), tabindex: cell === telling ? 0 : -1, onfocus: explain },
     cells.length <= 45 && cell.partition.slice(-2));
   return h('div.window',
-    h('div.legend', h('b', name), h('span.muted.clip', { title: kept }, kept),
+    h('div.legend', h('b', name), h('span.muted.clip', { title: kept }, kept && `Kept: ${kept.replace(`${name}: `, '')}`),
       states.map((state) => h('span.key', { class: `is-${state}` }, `${number(tally(state))} ${state}`))),
     h('div.strip', { role: 'group', 'aria-label': `Partitions of ${name}`, onmouseover: explain, onkeydown: step }, cells.map(mark)),
     h('div.ends', h('span', cells[0].partition), h('output', describe(telling)), h('span', cells.at(-1).partition)),
