@@ -29,6 +29,7 @@ type display struct {
 
 	mu         sync.Mutex
 	notes      int  // seen so far
+	place      int  // in a server's queue, as last shown
 	drawn      int  // lines of the table that are on the terminal
 	midLine    bool // the results stop part way through a line
 	lastResult time.Time
@@ -71,6 +72,10 @@ func (d *display) update(status windrow.Status) {
 		return
 	}
 	text := d.erase() + d.newNotes(status)
+	if status.Place != d.place && status.Place > 0 {
+		text += fmt.Sprintf("Waiting for a slot: number %d in the queue\n", status.Place)
+	}
+	d.place = status.Place
 	switch {
 	case len(status.Stages) == 0:
 	case d.terminal != nil:

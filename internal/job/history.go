@@ -22,16 +22,8 @@ type Filter struct {
 
 // List returns a page of the project's instances. Its cost does not depend on how many there are.
 func (m *Manager) List(ctx context.Context, filter Filter) ([]status.Summary, error) {
-	running, err := m.list(ctx, Filter{State: status.Running, Limit: math.MaxInt32})
-	if err != nil {
+	if err := m.buryOrphans(ctx); err != nil {
 		return nil, err
-	}
-	for _, in := range running {
-		if !m.owned(in.ID) {
-			if _, err := m.bury(ctx, in.ID); err != nil {
-				return nil, err
-			}
-		}
 	}
 	return m.list(ctx, filter)
 }

@@ -14,8 +14,10 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/windrow-project/windrow/internal/access"
 	"github.com/windrow-project/windrow/internal/catalog"
 	"github.com/windrow-project/windrow/internal/executor"
 	"github.com/windrow-project/windrow/internal/job/status"
@@ -35,6 +37,10 @@ func NotFound(kind, project, name string) error {
 
 // Manager runs a project's instances, and reads those that any process ran.
 type Manager struct {
+	// Queue, if it is set before the first Start, makes this a server's manager: see served.go.
+	Queue      *Queue
+	suspending atomic.Bool
+
 	db       *catalog.DB
 	dir      string
 	project  string
@@ -57,7 +63,8 @@ type Submission struct {
 	Label   string
 	Date    string // the business date, yyyymmdd
 	RerunOf string
-	Request any // kept as JSON, so that the instance can be run again
+	Key     string // see Submitted
+	Request any    // kept as JSON, so that the instance can be run again
 	Tasks   []Task
 	executor.Environment
 }
@@ -71,41 +78,75 @@ func (m *Manager) Start(ctx context.Context, sub Submission) (id string, err err
 	if err := ctx.Err(); err != nil {
 		return "", err
 	}
+	if m.Queue != nil && m.Queue.full() {
+		return "", ErrQueueFull
+	}
 	ctx = context.WithoutCancel(ctx)
 	now := time.Now()
 	id = cmp.Or(sub.ID, NewID(now))
-	r := &Run{manager: m, environment: sub.Environment, done: make(chan struct{}), said: map[string]bool{}, view: status.Instance{
+	r := m.newRun(status.Instance{
 		Summary: status.Summary{ID: id, Project: m.project, Type: sub.Type, Name: sub.Name, State: status.Running, Span: status.Span{Started: now}},
-		Label:   sub.Label, Date: sub.Date, RerunOf: sub.RerunOf,
-	}}
-	for _, task := range sub.Tasks {
-		r.view.Tasks = append(r.view.Tasks, status.Task{Name: task.Name, State: status.Waiting})
+		Label:   sub.Label, Date: sub.Date, RerunOf: sub.RerunOf, Caller: access.From(ctx),
+	}, sub.Tasks)
+	r.environment = sub.Environment
+	if m.Queue == nil { // a server has swept at its start, and may hold thousands of leases
+		m.sweep()
 	}
-	m.sweep()
 	if r.lease, err = lease.Acquire(m.leases(), id); err != nil {
 		return "", err
 	}
-	if err := m.insert(ctx, r.snapshot(), request); err != nil {
-		return "", errors.Join(fmt.Errorf("record the instance: %w", err), r.lease.Release())
+	atOnce := m.Queue == nil || m.Queue.join(r)
+	if !atOnce {
+		r.view.State = status.Waiting
 	}
-	ctx, r.cancel = context.WithCancel(ctx)
+	if err := m.insert(ctx, r.snapshot(), request, sub.Key); err != nil {
+		if m.Queue != nil {
+			m.Queue.leave(r, status.Waiting)
+		}
+		err = errors.Join(fmt.Errorf("record the instance: %w", err), r.lease.Release())
+		if first, _ := m.Submitted(ctx, sub.Key); first != "" { // a twin got there first
+			return first, nil
+		}
+		return "", err
+	}
+	m.launch(ctx, r, sub.Tasks, atOnce)
+	return id, nil
+}
+
+func (m *Manager) newRun(view status.Instance, tasks []Task) *Run {
+	view.Tasks = nil
+	for _, task := range tasks {
+		view.Tasks = append(view.Tasks, status.Task{Name: task.Name, State: status.Waiting})
+	}
+	return &Run{manager: m, turn: make(chan struct{}), done: make(chan struct{}), said: map[string]bool{}, view: view}
+}
+
+// launch runs an instance that holds its lease, in the background.
+func (m *Manager) launch(ctx context.Context, r *Run, tasks []Task, atOnce bool) {
+	ctx, r.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	m.mu.Lock()
-	m.runs[id] = r
+	m.runs[r.ID()] = r
 	m.mu.Unlock()
 	go func() {
 		defer close(r.done)
 		defer func() { _ = r.lease.Release() }() // only scratch files are at stake
 		defer r.cancel()
+		if !atOnce || r.resumed {
+			r.awaitTurn(ctx)
+		}
 		stopSaving := r.keepSaved()
-		r.drive(ctx, sub.Tasks)
+		state := r.drive(ctx, tasks)
 		stopSaving()
-		if r.save() {
+		saved := r.save()
+		if m.Queue != nil {
+			m.Queue.leave(r, state)
+		}
+		if saved {
 			m.mu.Lock()
 			defer m.mu.Unlock()
-			delete(m.runs, id)
+			delete(m.runs, r.ID())
 		}
 	}()
-	return id, nil
 }
 
 // NewID returns an id that sorts by time: the UTC time to the microsecond, then random letters.
@@ -123,6 +164,9 @@ func (m *Manager) running(id string) *Run {
 func (m *Manager) Status(ctx context.Context, id string) (status.Instance, error) {
 	if r := m.running(id); r != nil {
 		if view := r.status(); !view.State.Done() {
+			if view.State == status.Waiting {
+				view.Place = m.Queue.place(r)
+			}
 			return view, nil
 		}
 		return m.Wait(ctx, id) // an end is announced only once it is saved
@@ -139,7 +183,9 @@ func (m *Manager) Wait(ctx context.Context, id string) (status.Instance, error) 
 	if r := m.running(id); r != nil {
 		select {
 		case <-r.done:
-			return r.status(), nil
+			if view := r.status(); view.State.Done() { // and not suspended
+				return view, nil
+			}
 		case <-ctx.Done():
 			return r.status(), ctx.Err()
 		}
@@ -160,8 +206,11 @@ func (m *Manager) Wait(ctx context.Context, id string) (status.Instance, error) 
 // Kill asks an instance to stop, whichever process runs it. It does nothing to one that has ended.
 func (m *Manager) Kill(ctx context.Context, id string) error {
 	if r := m.running(id); r != nil {
-		r.cancel()
-		return nil
+		defer r.cancel()
+		if m.Queue == nil {
+			return nil
+		}
+		return m.requestKill(ctx, id) // or a restart could bring it back
 	}
 	if view, err := m.Status(ctx, id); err != nil || view.State.Done() {
 		return err

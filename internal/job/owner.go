@@ -34,14 +34,18 @@ func (m *Manager) sweep() {
 func (m *Manager) bury(ctx context.Context, id string) (view status.Instance, err error) {
 	err = m.db.WriteUnsynced(ctx, func(tx *sql.Tx) error {
 		var saved int64
-		if err := tx.QueryRowContext(ctx, `SELECT saved, detail FROM instances WHERE id = $1`, id).Scan(&saved, asJSON{&view}); err != nil || view.State.Done() {
+		var served, killed bool
+		err := tx.QueryRowContext(ctx, `SELECT saved, served, kill_requested, detail FROM instances WHERE id = $1`, id).Scan(&saved, &served, &killed, asJSON{&view})
+		if err != nil || view.State.Done() || served && (m.owned(id) || view.State == status.Waiting && !killed) {
 			return err
 		}
 		workers, err := queryWorkers(ctx, tx, `instance_id = $1 AND state IN ('WAITING', 'RUNNING')`, id)
 		if err != nil {
 			return err
 		}
-		abandon(&view, workers, time.UnixMicro(saved))
+		if abandon(&view, workers, time.UnixMicro(saved)); served {
+			requeue(&view, killed)
+		}
 		return write(ctx, tx, batch{instance: view, workers: workers})
 	})
 	m.sweep()

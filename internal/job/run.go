@@ -28,7 +28,10 @@ type Run struct {
 	manager *Manager
 	lease   *lease.Lease
 	cancel  context.CancelFunc
+	turn    chan struct{} // closed when it has one of a server's slots
 	done    chan struct{}
+	resumed bool
+	kept    []status.Worker // that succeeded before it was resumed
 
 	environment executor.Environment
 
@@ -112,9 +115,11 @@ func (r *Run) touch(w *worker) {
 }
 
 // drive runs the tasks in turn, until one fails.
-func (r *Run) drive(ctx context.Context, tasks []Task) {
-	var err error
-	state := status.Success
+func (r *Run) drive(ctx context.Context, tasks []Task) status.State {
+	state, err := status.Success, ctx.Err()
+	if err != nil {
+		state = status.Cancelled
+	}
 	for i, task := range tasks {
 		view := &r.view.Tasks[i]
 		if err != nil {
@@ -130,6 +135,10 @@ func (r *Run) drive(ctx context.Context, tasks []Task) {
 		}
 		r.change(func() { view.State, view.Ended = state, time.Now() })
 	}
+	if state == status.Cancelled && r.manager.suspending.Load() {
+		r.change(func() { r.view.State = status.Waiting })
+		return status.Waiting
+	}
 	r.change(func() {
 		r.view.State, r.view.Ended = state, time.Now()
 		if state == status.Failed {
@@ -137,6 +146,7 @@ func (r *Run) drive(ctx context.Context, tasks []Task) {
 			r.view.Diagnostic, _ = errors.AsType[*diag.Error](err)
 		}
 	})
+	return state
 }
 
 func (r *Run) driveTask(ctx context.Context, task Task) (err error) {

@@ -78,11 +78,12 @@ func (r *Run) save() bool {
 	return false
 }
 
-func (m *Manager) insert(ctx context.Context, in status.Instance, request json.RawMessage) error {
+func (m *Manager) insert(ctx context.Context, in status.Instance, request json.RawMessage, key string) error {
 	return m.db.WriteUnsynced(ctx, func(tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, `
-			INSERT INTO instances (id, project, type, name, state, started, saved, detail) VALUES ($1, $2, $3, $4, $5, $6, $6, $7)`,
-			in.ID, in.Project, in.Type, in.Name, in.State, in.Started.UnixMicro(), asJSON{in})
+			INSERT INTO instances (id, project, type, name, state, started, saved, detail, served, idempotency_key)
+			VALUES ($1, $2, $3, $4, $5, $6, $6, $7, $8, $9)`,
+			in.ID, in.Project, in.Type, in.Name, in.State, in.Started.UnixMicro(), asJSON{in}, m.Queue != nil, ownKey(ctx, key))
 		if err != nil {
 			return err
 		}

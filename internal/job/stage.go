@@ -60,6 +60,9 @@ func newStage(owner *Run, job string, spec Stage) (*stage, error) {
 			return nil, err
 		}
 	}
+	for _, done := range owner.kept {
+		s.keep(done)
+	}
 	return s, nil
 }
 
@@ -148,7 +151,9 @@ func (s *stage) fill(ctx context.Context) {
 			s.launch(ctx, s.retries[0])
 			s.retries = s.retries[1:]
 		case s.fresh < len(s.workers):
-			s.launch(ctx, &s.workers[s.fresh])
+			if w := &s.workers[s.fresh]; !w.state.Done() {
+				s.launch(ctx, w)
+			}
 			s.fresh++
 		default:
 			return

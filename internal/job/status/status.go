@@ -5,6 +5,7 @@ package status
 import (
 	"time"
 
+	"github.com/windrow-project/windrow/internal/access"
 	"github.com/windrow-project/windrow/internal/sql/diag"
 )
 
@@ -90,15 +91,18 @@ type Summary struct {
 // Instance is one submission, with everything but its workers.
 type Instance struct {
 	Summary
-	Label      string      `json:"label,omitempty"`
-	Date       string      `json:"date"` // the business date, yyyymmdd
-	RerunOf    string      `json:"rerun_of,omitempty"`
-	Error      string      `json:"error,omitempty"`
-	Diagnostic *diag.Error `json:"diagnostic,omitempty"` // the parts of Error, if SQL caused it
-	Counters   Counters    `json:"counters"`
-	Tasks      []Task      `json:"tasks"`
-	Stages     []Stage     `json:"stages"`
-	Notes      []Note      `json:"notes,omitempty"`
+	Label      string        `json:"label,omitempty"`
+	Date       string        `json:"date"` // the business date, yyyymmdd
+	RerunOf    string        `json:"rerun_of,omitempty"`
+	Caller     access.Caller `json:"submitted_by,omitzero"` // if it came through a server
+	Place      int           `json:"queue_place,omitempty"` // from 1, while it waits for one of a server's slots
+	Crashes    int           `json:"crashes,omitempty"`     // of the server, while it was running
+	Error      string        `json:"error,omitempty"`
+	Diagnostic *diag.Error   `json:"diagnostic,omitempty"` // the parts of Error, if SQL caused it
+	Counters   Counters      `json:"counters"`
+	Tasks      []Task        `json:"tasks"`
+	Stages     []Stage       `json:"stages"`
+	Notes      []Note        `json:"notes,omitempty"`
 }
 
 // Task is a part of an instance that runs jobs, one after another.

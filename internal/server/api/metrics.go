@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/windrow-project/windrow"
 )
 
 // metrics tallies requests by their labels.
@@ -55,6 +57,15 @@ func (s *Server) serveMetrics(w http.ResponseWriter, _ *http.Request) error {
 		requests = append(requests, fmt.Sprint("_count", text, " ", tally.count), fmt.Sprint("_sum", text, " ", tally.time.Seconds()))
 	}
 	family("windrow_http_request_seconds", "summary", "Requests, and the time spent on them.", requests...)
+	load := s.Host.Load()
+	var ended []string
+	for _, state := range []windrow.State{windrow.Success, windrow.Failed, windrow.Cancelled} {
+		ended = append(ended, fmt.Sprintf("{status=%q} %d", state, load.Ended[state]))
+	}
+	family("windrow_instances_ended_total", "counter", "Instances that have ended.", ended...)
+	family("windrow_instances_running", "gauge", "Instances that hold a slot.", fmt.Sprint(" ", load.Running))
+	family("windrow_instances_waiting", "gauge", "Instances that wait for a slot.", fmt.Sprint(" ", load.Waiting))
+	family("windrow_slots", "gauge", "Instances that may run at once.", fmt.Sprint(" ", load.Slots))
 	family("go_goroutines", "gauge", "Goroutines that exist.", fmt.Sprint(" ", runtime.NumGoroutine()))
 	w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
 	_, err := w.Write(out)

@@ -51,6 +51,7 @@ func kinds() []kind {
 		{"no_more_results", http.StatusNotFound, io.EOF},
 		{"too_large", http.StatusRequestEntityTooLarge, ErrTooLarge},
 		{"too_many", http.StatusTooManyRequests, ErrTooMany},
+		{"queue_full", http.StatusTooManyRequests, job.ErrQueueFull},
 		{"unavailable", http.StatusServiceUnavailable, ErrUnavailable},
 		{"internal", http.StatusInternalServerError, ErrInternal},
 	}

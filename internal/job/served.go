@@ -1,0 +1,136 @@
+package job
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/windrow-project/windrow/internal/access"
+	"github.com/windrow-project/windrow/internal/catalog"
+	"github.com/windrow-project/windrow/internal/job/status"
+	"github.com/windrow-project/windrow/internal/lease"
+)
+
+// A manager with a Queue is a server's. Its instances wait for a slot, and do not end with its process:
+// whoever finds one without an owner puts it back to waiting, and the next server takes it up.
+
+// maxCrashes is how often an instance may be running when its server dies, in case it is the cause.
+const maxCrashes = 3
+
+// awaitTurn returns once the run has a slot, or has been cancelled.
+func (r *Run) awaitTurn(ctx context.Context) {
+	for ctx.Err() == nil {
+		select {
+		case <-r.turn:
+			r.change(func() { r.view.State = status.Running })
+			r.save() // so that a crash from here on is counted, and lists show it
+			return
+		case <-ctx.Done():
+		case <-time.After(20 * saveInterval):
+			if r.manager.killRequested(r.ID()) {
+				r.cancel()
+			}
+		}
+	}
+}
+
+// Suspend stops the instances that are running here, leaving them for Resume, and waits for them.
+func (m *Manager) Suspend() {
+	m.suspending.Store(true)
+	m.Close()
+}
+
+// Interrupted returns the ids of the instances that an earlier server left unfinished, oldest first.
+func (m *Manager) Interrupted(ctx context.Context) ([]string, error) {
+	if err := m.buryOrphans(ctx); err != nil {
+		return nil, err
+	}
+	return catalog.Column[string](ctx, m.db, `SELECT id FROM instances WHERE project = $1 AND state = 'WAITING' AND served ORDER BY id`, m.project)
+}
+
+// Resume runs an interrupted instance's tasks again, under its own id and for its own caller. With
+// keepWorkers, the workers that had succeeded stand; their stages must come out the same as before.
+func (m *Manager) Resume(ctx context.Context, id string, tasks []Task, keepWorkers bool) error {
+	view, err := m.load(ctx, id)
+	if err != nil {
+		return err
+	}
+	r := m.newRun(view, tasks)
+	r.resumed, r.changed = true, true
+	r.view.Stages, r.view.Counters = nil, nil
+	r.view.Notes = slices.DeleteFunc(r.view.Notes, func(n status.Note) bool { return n.Level == status.Closing })
+	r.Notef(status.Info, "Resumed, after the server was restarted")
+	err = m.db.WriteUnsynced(ctx, func(tx *sql.Tx) (err error) {
+		if _, err = tx.Exec(`DELETE FROM instance_workers WHERE instance_id = $1 AND NOT ($2 AND state = 'TERMINATED')`, id, keepWorkers); err == nil {
+			r.kept, err = queryWorkers(ctx, tx, `instance_id = $1`, id)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	m.sweep()
+	if r.lease, err = lease.Acquire(m.leases(), id); err != nil {
+		return err
+	}
+	m.launch(access.With(ctx, view.Caller), r, tasks, m.Queue.join(r))
+	if m.killRequested(id) {
+		r.cancel()
+	}
+	return nil
+}
+
+// Resumed reports whether an earlier process may have done some of the instance's work.
+func (r *Run) Resumed() bool { return r.resumed }
+
+// keep takes over a worker that succeeded in an earlier process.
+func (s *stage) keep(done status.Worker) {
+	if done.Stage != s.view.Name || done.Index >= len(s.workers) {
+		return
+	}
+	w := &s.workers[done.Index]
+	w.state, w.attempts, w.report = status.Terminated, done.Attempts, done.Report
+	s.counters.Merge(done.Counters)
+	s.view.IO = s.view.Plus(done.IO)
+	s.view.Completed++
+	s.view.Attempts.Launched += len(done.Attempts)
+}
+
+// requeue puts an instance whose server died back to waiting, unless it should not run again.
+func requeue(in *status.Instance, killed bool) {
+	switch in.Crashes++; {
+	case killed:
+		in.State, in.Error, in.Ended = status.Cancelled, "", time.Now()
+	case in.Crashes > maxCrashes:
+		in.Error = fmt.Sprintf("the server died %d times while running this instance, so it is not resumed again", in.Crashes)
+	default:
+		in.State, in.Error, in.Ended = status.Waiting, "", time.Time{}
+	}
+}
+
+// buryOrphans deals with the running instances that have no owner.
+func (m *Manager) buryOrphans(ctx context.Context) error {
+	running, err := m.list(ctx, Filter{State: status.Running, Limit: math.MaxInt32})
+	for _, in := range running {
+		if err == nil && m.running(in.ID) == nil && !m.owned(in.ID) {
+			_, err = m.bury(ctx, in.ID)
+		}
+	}
+	return err
+}
+
+// Submitted returns the id of the instance that the caller submitted with an idempotency key, or "".
+func (m *Manager) Submitted(ctx context.Context, key string) (id string, err error) {
+	if key != "" {
+		_, err = catalog.Row(ctx, m.db, `SELECT id FROM instances WHERE project = $1 AND idempotency_key = $2`, []any{m.project, ownKey(ctx, key)}, &id)
+	}
+	return id, err
+}
+
+// ownKey keeps one caller's idempotency keys apart from another's.
+func ownKey(ctx context.Context, key string) sql.NullString {
+	return sql.NullString{String: access.From(ctx).Key + "/" + key, Valid: key != ""}
+}
