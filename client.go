@@ -38,7 +38,8 @@ type Client interface {
 	// Record returns an instance's own account of what it did, as JSON, or nil if it keeps none.
 	Record(ctx context.Context, id string) (json.RawMessage, error)
 	// Result hands over the rows that a SQL instance shows, counting its results from 0. It waits for
-	// them, and returns io.EOF if the instance ends without. Each can be read once, until Close.
+	// them, and returns io.EOF if the instance ends without. Each can be read once, until Close;
+	// a server's, again and again for a day.
 	Result(ctx context.Context, id string, index int) (*Rows, error)
 	// Timings returns the latest run times of each label, in order of label.
 	Timings(ctx context.Context) ([]Timing, error)

@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"os"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/windrow-project/windrow/internal/server/wire"
@@ -25,7 +26,7 @@ const reconnectFor = time.Minute
 type DialOptions struct {
 	Server  string // such as https://windrow.example.com; by default $WINDROW_SERVER
 	Key     string // ID:SECRET; by default $WINDROW_KEY
-	Project string // by default the key's
+	Project string // by default $WINDROW_PROJECT, or else the key's
 }
 
 // remoteClient calls a server's /v1.
@@ -34,6 +35,11 @@ type remoteClient struct {
 	server  string
 	key     string
 	project Project
+
+	open       context.Context // until Close
+	close      context.CancelFunc
+	deliveries sync.Map // by instance
+	delivering sync.WaitGroup
 }
 
 // Dial connects to a server. Jobs that the client submits take their files with them, and outlive it.
@@ -52,8 +58,9 @@ func Dial(ctx context.Context, options DialOptions) (Client, error) {
 		Transport:     transport,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
+	c.open, c.close = context.WithCancel(context.WithoutCancel(ctx))
 	var session struct{ Project string }
-	if session.Project = strings.ToLower(options.Project); session.Project == "" {
+	if session.Project = strings.ToLower(cmp.Or(options.Project, os.Getenv("WINDROW_PROJECT"))); session.Project == "" {
 		err = c.call(ctx, exchange{verb: http.MethodGet, path: "/v1/session"}, &session)
 	}
 	if err == nil {
@@ -66,6 +73,8 @@ func Dial(ctx context.Context, options DialOptions) (Client, error) {
 }
 
 func (c *remoteClient) Close() error {
+	c.close()
+	c.delivering.Wait()
 	c.http.CloseIdleConnections()
 	return nil
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/windrow-project/windrow/internal/sql/diag"
 )
 
 // Instance is a handle on one submission.
@@ -55,6 +57,11 @@ func (e *InstanceError) Error() string {
 		return "instance " + e.Status.ID + " was cancelled"
 	}
 	return e.Status.Error
+}
+
+// Is makes a statement that the key's role did not allow an ErrDenied.
+func (e *InstanceError) Is(target error) bool {
+	return target == ErrDenied && e.Status.Diagnostic != nil && e.Status.Diagnostic.Code == diag.Authorization
 }
 
 // Unwrap returns the diagnostic of a failure that SQL caused.

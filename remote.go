@@ -34,8 +34,16 @@ func (c *remoteClient) DropCache(ctx context.Context, prefixes ...string) error 
 }
 
 func (c *remoteClient) Submit(ctx context.Context, request Request) (*Instance, error) {
+	request, err := c.pack(ctx, request)
+	if err != nil {
+		return nil, err
+	}
 	request.Key = cmp.Or(request.Key, rand.Text())
-	return c.start(ctx, exchange{path: c.at("/instances"), body: request, repeatable: true})
+	in, err := c.start(ctx, exchange{path: c.at("/instances"), body: request, repeatable: true})
+	if err == nil && request.Export != nil {
+		c.deliver(in.ID, request.Export)
+	}
+	return in, err
 }
 
 func (c *remoteClient) Rerun(ctx context.Context, id string, options RerunOptions) (*Instance, error) {
@@ -58,10 +66,6 @@ func (c *remoteClient) List(ctx context.Context, filter Filter) ([]Summary, erro
 
 func (c *remoteClient) Status(ctx context.Context, id string) (Status, error) {
 	return get[Status](ctx, c, c.at("/instances/{}", id), nil)
-}
-
-func (c *remoteClient) Wait(ctx context.Context, id string) (Status, error) {
-	return await[Status](ctx, c, c.at("/instances/{}/wait", id))
 }
 
 func (c *remoteClient) Kill(ctx context.Context, id string) error {

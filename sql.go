@@ -1,8 +1,8 @@
 package windrow
 
 import (
-	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -102,6 +102,9 @@ func sqlTitle(text string) string {
 }
 
 func (c *localClient) Result(ctx context.Context, id string, index int) (*Rows, error) {
+	if _, err := c.readable(ctx, id); err != nil { // the runner has every project's
+		return nil, err
+	}
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	ended := make(chan error, 1)
@@ -112,11 +115,30 @@ func (c *localClient) Result(ctx context.Context, id string, index int) (*Rows, 
 	}()
 	result := c.sql.TakeResult(running, id, index)
 	if result == nil {
-		return nil, cmp.Or(<-ended, io.EOF)
+		if err := <-ended; err != nil {
+			return nil, err
+		}
+		return nil, c.whyNoResult(ctx, id, index)
 	}
 	cursor, err := result.Open(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return &Rows{Columns: result.Columns, Lines: result.Lines, Cursor: cursor}, nil
+}
+
+// whyNoResult keeps rows that a server has lost from passing for none.
+func (c *localClient) whyNoResult(ctx context.Context, id string, index int) error {
+	if c.Queue == nil {
+		return io.EOF
+	}
+	stored, err := c.Record(ctx, id)
+	if err != nil {
+		return err
+	}
+	var record struct{ Results int }
+	if json.Unmarshal(stored, &record) == nil && index < record.Results {
+		return sqlrun.ErrResultGone
+	}
+	return io.EOF
 }

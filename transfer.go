@@ -17,12 +17,12 @@ type (
 
 func (c *localClient) prepareLoad(r *Request) (work, error) {
 	load := *r.Load
-	r.Load = &load
+	r.Load, load.Depot = &load, c.depot()
 	return work{"LOAD", "load " + load.Target, load.Drive(c.sql, c.project.Name)}, load.Check()
 }
 
 func (c *localClient) prepareExport(r *Request) (work, error) {
 	export := *r.Export
-	r.Export = &export
+	r.Export, export.Depot = &export, c.depot()
 	return work{"EXPORT", "export " + cmp.Or(export.Table, "a query"), export.Drive(c.sql, c.project.Name, r.Date)}, export.Check()
 }

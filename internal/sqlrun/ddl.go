@@ -59,6 +59,8 @@ func (t *transaction) define(ctx context.Context, statement stmt.Statement) erro
 		t.change("ALTER LIFECYCLE", warehouse.AlterTable{Table: &changed})
 	case *stmt.Restore:
 		t.change("RESTORE", warehouse.Restore{Project: s.Project, Name: s.Table, Partitions: s.Partitions, Version: s.Version})
+	case *stmt.Grant:
+		return t.grant(ctx, s)
 	case *stmt.CreateProject:
 		if t.warming {
 			break

@@ -20,6 +20,7 @@ type Record struct {
 	Written         []Version         `json:"written,omitempty"`
 	// Windows says, with progressive computation on, which partitions were reused and why not.
 	Windows []incremental.Strip `json:"windows,omitempty"`
+	Results int                 `json:"results,omitempty"` // how many statements showed rows
 
 	read map[Version]bool
 }

@@ -23,6 +23,9 @@ type Result struct {
 	// Lines says that the one column holds lines of text, which read best with no table around them.
 	Lines bool
 
+	kept bool // it outlasts a reading
+	lost bool // it only holds the place of one that an earlier process had
+
 	rows [][]any // of a listing, which needs no engine
 
 	path    string
@@ -88,8 +91,13 @@ func (s *script) publish(r *Result) error {
 		}
 		r.path = kept
 	}
-	s.shelf.put(resultID{s.run.ID(), s.shown}, r)
+	id, shelf := resultID{s.run.ID(), s.shown}, s.shelf
+	if r.kept = s.KeepResults > 0; r.kept {
+		time.AfterFunc(s.KeepResults, func() { shelf.discard(id) })
+	}
+	shelf.put(id, r)
 	s.shown++
+	s.record.Results = s.shown
 	return nil
 }
 
@@ -136,6 +144,18 @@ func (s *shelf) put(id resultID, r *Result) {
 func (s *shelf) take(id resultID) (*Result, <-chan struct{}) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	defer delete(s.results, id)
-	return s.results[id], s.changed
+	r := s.results[id]
+	if r != nil && !r.kept {
+		delete(s.results, id)
+	}
+	return r, s.changed
+}
+
+func (s *shelf) discard(id resultID) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if r := s.results[id]; r != nil && r.path != "" {
+		_ = os.Remove(r.path) // failing that, it goes with the scratch folder
+	}
+	delete(s.results, id)
 }

@@ -2,6 +2,7 @@ package sqlrun
 
 import (
 	"context"
+	"errors"
 	"os"
 	"slices"
 	"time"
@@ -11,8 +12,14 @@ import (
 	"github.com/windrow-project/windrow/internal/sql/value"
 )
 
-// Open starts reading the result, which can be done once.
+// ErrResultGone is the error for rows that a server had, and no longer has.
+var ErrResultGone = errors.New("the rows are no longer kept, as they are only for a day and until the server restarts: run the query again")
+
+// Open starts reading the result. Unless the Runner keeps results, that can be done once.
 func (r *Result) Open(ctx context.Context) (value.Cursor, error) {
+	if r.lost {
+		return nil, ErrResultGone
+	}
 	if r.path == "" {
 		return value.Listed(r.rows), nil
 	}
@@ -49,7 +56,9 @@ func (c *fileCursor) Next() bool {
 
 func (c *fileCursor) Close() {
 	c.Rows.Close()
-	_ = os.Remove(c.result.path) // failing that, it goes with the scratch folder
+	if !c.result.kept {
+		_ = os.Remove(c.result.path) // failing that, it goes with the scratch folder
+	}
 }
 
 func holdsInstant(f types.Field) bool {

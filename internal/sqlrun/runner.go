@@ -47,6 +47,9 @@ type Runner struct {
 	Engine    *duck.Engine
 	Host      *udf.Host
 
+	// KeepResults, if set, lets each result be read again and again for that long, rather than once.
+	KeepResults time.Duration
+
 	shelf *shelf
 	// scratch holds results and the engine's spilled data, so that both go if the process dies.
 	scratchDir string

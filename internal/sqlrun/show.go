@@ -2,11 +2,13 @@ package sqlrun
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/windrow-project/windrow/internal/access"
 	"github.com/windrow-project/windrow/internal/sql/functions"
 	"github.com/windrow-project/windrow/internal/sql/stmt"
 	"github.com/windrow-project/windrow/internal/sql/types"
@@ -17,6 +19,9 @@ import (
 func (t *transaction) show(ctx context.Context, statement stmt.Statement) (handled bool, err error) {
 	switch s := statement.(type) {
 	case *stmt.Show:
+		if s.What == stmt.Grants {
+			return true, t.showGrants(ctx, s.Project)
+		}
 		names, err := t.names(ctx, s.What, s.Project)
 		t.showLines("name", slices.DeleteFunc(names, func(name string) bool { return !s.Match(name) }))
 		return true, err
@@ -49,7 +54,7 @@ func (t *transaction) names(ctx context.Context, what stmt.Listing, project stri
 	if what == stmt.Projects {
 		return t.Warehouse.Projects(ctx)
 	}
-	if _, err := t.Warehouse.Project(ctx, project); err != nil {
+	if _, err := t.Warehouse.Project(ctx, project); err != nil && !errors.Is(err, access.ErrDenied) { // it may have granted some
 		return nil, err
 	}
 	switch what {

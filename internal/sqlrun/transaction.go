@@ -61,6 +61,7 @@ func (t *transaction) perform(ctx context.Context, statements []ast.Statement) (
 		if err == nil && last {
 			err = t.commit(ctx)
 		}
+		err = asDiagnostic(err)
 		if failure, ok := errors.AsType[*diag.Error](err); ok && foundByCompiling(failure.Code) {
 			failure.Span = cmp.Or(failure.Span, current.Pos())
 		}
@@ -77,6 +78,9 @@ func foundByCompiling(code diag.Code) bool {
 
 // statement runs one statement. For an IF, it returns the branch that was chosen.
 func (t *transaction) statement(ctx context.Context, source ast.Statement) (branch []ast.Statement, err error) {
+	if err := authorize(ctx, source); err != nil {
+		return nil, err
+	}
 	t.ids = &plan.IDs{}
 	bound, err := bind.New(snapshotCatalog{ctx, t.snapshot}, t.settings, t.project.Name, t.now, t.ids).With(t.programs(ctx)).Statement(t.variables, source)
 	if err != nil {

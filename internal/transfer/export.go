@@ -33,6 +33,9 @@ type Export struct {
 	// File is replaced if it exists. "-" stands for Stdout. A name that ends in .gz is gzipped.
 	File   string    `json:"file"`
 	Stdout io.Writer `json:"-"`
+	// Download has a server keep the file until it is fetched. File then only names it.
+	Download bool  `json:"download,omitempty"`
+	Depot    Depot `json:"-"`
 	// Tree makes File a new folder of column=value folders, by PartitionBy or else the table's partition columns.
 	Tree        bool     `json:"tree,omitempty"`
 	PartitionBy []string `json:"partition_by,omitempty"`
@@ -64,7 +67,7 @@ func (e *Export) Check() (err error) {
 	case e.gzipped() && (e.Format == XLSX || e.Format == Parquet):
 		return fmt.Errorf("%s files are compressed already: leave out .gz", e.Format)
 	}
-	if e.File != standardStream {
+	if e.File != standardStream && !e.Download {
 		e.File, err = filepath.Abs(e.File)
 	}
 	return err
@@ -86,7 +89,12 @@ func (e *Export) Drive(runner *sqlrun.Runner, project, date string) func(context
 				return err
 			}
 		}
-		target, err := w.target()
+		var target string
+		if e.Download {
+			target, err = e.depotTarget(run.ID())
+		} else {
+			target, err = w.target()
+		}
 		if err != nil {
 			return err
 		}
@@ -210,17 +218,18 @@ func (e *Export) deliver(path, target string) error {
 		return err
 	}
 	defer file.Close()
-	send := func(out io.Writer) error {
-		_, err := io.Copy(out, file)
-		return err
-	}
+	return e.stream(file)
+}
+
+func (e *Export) stream(contents io.Reader) error {
 	switch {
 	case e.File != standardStream:
-		return writeFile(e.File, send)
+		return save(e.File, contents)
 	case e.Stdout == nil:
 		return errors.New("the export has no standard output to write to")
 	}
-	return send(e.Stdout)
+	_, err := io.Copy(e.Stdout, contents)
+	return err
 }
 
 // replace renames path to target. Whoever could not read what was there cannot read this either.

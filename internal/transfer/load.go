@@ -29,6 +29,9 @@ type Load struct {
 	Files []string  `json:"files"`
 	Dir   string    `json:"dir,omitempty"` // by default the working directory
 	Stdin io.Reader `json:"-"`
+	// Uploads stand in for Files when a server runs the load.
+	Uploads []Upload `json:"uploads,omitempty"`
+	Depot   Depot    `json:"-"`
 
 	// Into gives partition values, as in ds=20250101,hh=01. The files give those that it does not.
 	Into string `json:"partition,omitempty"`
@@ -53,7 +56,7 @@ type Load struct {
 // Check refuses a load that is wrong in itself, and fills in Dir.
 func (l *Load) Check() (err error) {
 	switch {
-	case l.Target == "" || len(l.Files) == 0:
+	case l.Target == "" || (len(l.Files) == 0) == (len(l.Uploads) == 0):
 		return errors.New("a load needs a table and a file")
 	case l.Overwrite && l.Append:
 		return errors.New("choose one of --overwrite and --append")
@@ -64,7 +67,9 @@ func (l *Load) Check() (err error) {
 	_, styleErr := l.notation()
 	_, encodingErr := l.encoding()
 	_, partitionErr := parsePartition(l.Into)
-	l.Dir, err = filepath.Abs(l.Dir)
+	if len(l.Files) > 0 {
+		l.Dir, err = filepath.Abs(l.Dir)
+	}
 	return cmp.Or(err, styleErr, encodingErr, partitionErr, l.checkDialect())
 }
 
@@ -85,7 +90,17 @@ func (l *Load) notation() (notation.Style, error) {
 
 // Drive returns the task that runs a checked load in a project.
 func (l *Load) Drive(runner *sqlrun.Runner, project string) func(context.Context, *job.Run) error {
-	return func(ctx context.Context, run *job.Run) error {
+	return func(ctx context.Context, run *job.Run) (err error) {
+		defer func() {
+			if err == nil {
+				l.discardUploads()
+			}
+		}()
+		if run.Resumed() {
+			if done, err := runner.Warehouse.Done(ctx, commitName(run)); done || err != nil {
+				return err
+			}
+		}
 		snapshot, err := runner.Warehouse.Snapshot(ctx)
 		if err != nil {
 			return err
@@ -166,8 +181,10 @@ func reachOf(sources []source, staged string) (reach []string) {
 	return reach
 }
 
+func commitName(run *job.Run) string { return run.ID() + "/1" }
+
 func (o *order) commit(ctx context.Context, run *job.Run, snapshot *warehouse.Snapshot, result delivery, created bool) error {
-	commit := warehouse.Commit{Statement: run.ID() + "/1", Operation: "LOAD"}
+	commit := warehouse.Commit{Statement: commitName(run), Operation: "LOAD"}
 	if created {
 		commit.Changes = append(commit.Changes, warehouse.CreateTable{Table: o.Table})
 		result.Notes = append(result.Notes, stmt.DDL(o.Table))

@@ -38,6 +38,9 @@ type Change interface {
 // It fails with ErrConflict if, since the snapshot, a target's definition has changed, or a
 // partition has that is being replaced in a table whose partitions were read through the snapshot.
 func (s *Snapshot) Commit(ctx context.Context, c Commit) error {
+	if err := authorize(ctx, c.Changes); err != nil {
+		return err
+	}
 	changes, placed, err := s.place(ctx, c.Changes)
 	var written map[partitionID]string
 	if err == nil {

@@ -1,6 +1,7 @@
 package warehouse
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -19,6 +20,9 @@ func (s *Snapshot) Function(ctx context.Context, project, name string) (*schema.
 	if seen := s.functions[key]; seen != nil {
 		return seen, nil
 	}
+	if hidden, err := s.hidden(ctx, f.Project, GrantOnFunction, f.Name); hidden {
+		return nil, err
+	}
 	found, err := catalog.Row(ctx, s.w.Catalog, `SELECT definition FROM functions WHERE project = $1 AND name = $2`, []any{f.Project, f.Name}, &f.Definition)
 	if !found || err != nil {
 		return nil, err
@@ -29,7 +33,11 @@ func (s *Snapshot) Function(ctx context.Context, project, name string) (*schema.
 
 // FunctionNames lists a project's functions, in order.
 func (s *Snapshot) FunctionNames(ctx context.Context, project string) ([]string, error) {
-	return catalog.Column[string](ctx, s.w.Catalog, `SELECT name FROM functions WHERE project = $1 ORDER BY name`, strings.ToLower(project))
+	names, err := catalog.Column[string](ctx, s.w.Catalog, `SELECT name FROM functions WHERE project = $1 ORDER BY name`, strings.ToLower(project))
+	if err != nil {
+		return nil, err
+	}
+	return s.inSight(ctx, project, GrantOnFunction, names)
 }
 
 // CreateFunction stores a user's function.
@@ -60,5 +68,5 @@ func (c DropFunction) apply(tx *transaction) error {
 	if err == nil && !found && !c.IfExists {
 		return diag.Errorf(diag.DDL, "function %s.%s does not exist", c.Project, c.Name)
 	}
-	return err
+	return cmp.Or(err, tx.exec(`DELETE FROM grants WHERE project = $1 AND kind = 'FUNCTION' AND object = $2`, strings.ToLower(c.Project), strings.ToLower(c.Name)))
 }

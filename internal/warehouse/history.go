@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/windrow-project/windrow/internal/access"
 	"github.com/windrow-project/windrow/internal/catalog"
 	"github.com/windrow-project/windrow/internal/sql/diag"
 	"github.com/windrow-project/windrow/internal/sql/schema"
@@ -24,6 +25,9 @@ type Revision struct {
 // History lists the kept states of the tables that have, or were dropped under, a name; oldest
 // first. Given a partition's values, it lists only the states in which that partition changed.
 func (w *Warehouse) History(ctx context.Context, project, name string, partition []string) ([]Revision, error) {
+	if err := access.From(ctx).Enter(strings.ToLower(project)); err != nil {
+		return nil, err
+	}
 	tables, err := tablesNamed(ctx, w.Catalog, project, name)
 	if err != nil {
 		return nil, err
@@ -48,6 +52,9 @@ type DroppedTable struct {
 
 // DroppedTables lists a project's, by name.
 func (w *Warehouse) DroppedTables(ctx context.Context, project string) ([]DroppedTable, error) {
+	if err := access.From(ctx).Enter(strings.ToLower(project)); err != nil {
+		return nil, err
+	}
 	var dropped []DroppedTable
 	var name string
 	var at int64

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/windrow-project/windrow/internal/access"
 	"github.com/windrow-project/windrow/internal/catalog"
 	"github.com/windrow-project/windrow/internal/sql/diag"
 	"github.com/windrow-project/windrow/internal/suggest"
@@ -41,6 +42,9 @@ type Project struct {
 // Project returns a project. It makes the default one on first use.
 func (w *Warehouse) Project(ctx context.Context, name string) (*Project, error) {
 	name = strings.ToLower(name)
+	if err := access.From(ctx).Enter(name); err != nil {
+		return nil, err
+	}
 	p, err := findProject(ctx, w.Catalog, name)
 	if p != nil || err != nil {
 		return p, err
@@ -57,13 +61,19 @@ func (w *Warehouse) Project(ctx context.Context, name string) (*Project, error) 
 	return nil, missing
 }
 
-// Projects lists the projects' names, in order.
+// Projects lists the names of the caller's projects, in order.
 func (w *Warehouse) Projects(ctx context.Context) ([]string, error) {
+	if caller := access.From(ctx); !caller.Has(access.Admin) {
+		return []string{caller.Project}, nil
+	}
 	return catalog.Column[string](ctx, w.Catalog, `SELECT name FROM projects UNION SELECT $1 ORDER BY 1`, DefaultProject)
 }
 
 // CreateProject makes a project in the machine's time zone.
 func (w *Warehouse) CreateProject(ctx context.Context, name string, ifNotExists bool) (p *Project, err error) {
+	if err := access.From(ctx).Need(access.Admin, "create a project"); err != nil {
+		return nil, err
+	}
 	name = strings.ToLower(name)
 	if name == "" || len(name) > 128 || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789_") != "" {
 		return nil, diag.Errorf(diag.DDL, "%q cannot name a project: use up to 128 letters, digits and underscores", name)
@@ -95,6 +105,9 @@ func (w *Warehouse) CreateProject(ctx context.Context, name string, ifNotExists 
 
 // SetProject sets properties of a project. An empty value removes one.
 func (w *Warehouse) SetProject(ctx context.Context, name string, properties map[string]string) error {
+	if err := access.From(ctx).Need(access.Admin, "change a project"); err != nil {
+		return err
+	}
 	if _, err := w.Project(ctx, name); err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/windrow-project/windrow/internal/access"
 	"github.com/windrow-project/windrow/internal/catalog"
 	"github.com/windrow-project/windrow/internal/sql/diag"
 	"github.com/windrow-project/windrow/internal/sql/schema"
@@ -33,7 +34,7 @@ func (s *Snapshot) Resource(ctx context.Context, project, name string) (*schema.
 	key := [2]string{strings.ToLower(project), strings.ToLower(name)}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if seen := s.resources[key]; seen != nil {
+	if seen := s.resources[key]; seen != nil || !seesResources(ctx, key[0]) {
 		return seen, nil
 	}
 	r := &schema.Resource{Project: key[0]}
@@ -51,6 +52,9 @@ func (s *Snapshot) Resource(ctx context.Context, project, name string) (*schema.
 
 // ResourceNames lists a project's resources, in order.
 func (s *Snapshot) ResourceNames(ctx context.Context, project string) ([]string, error) {
+	if !access.From(ctx).In(strings.ToLower(project)) {
+		return nil, nil
+	}
 	return catalog.Column[string](ctx, s.w.Catalog, `SELECT name FROM resources WHERE project = $1 ORDER BY name`, strings.ToLower(project))
 }
 

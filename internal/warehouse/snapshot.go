@@ -93,6 +93,9 @@ func (s *Snapshot) Table(ctx context.Context, project, name string) (*schema.Tab
 	if t := s.tables[key]; t != nil {
 		return t, nil
 	}
+	if hidden, err := s.hidden(ctx, key[0], GrantOnTable, key[1]); hidden {
+		return nil, err
+	}
 	rows, err := findTables(ctx, s.w.Catalog, visible+` AND project = $2 AND name = $3`, s.seq, key[0], key[1])
 	if err != nil || len(rows) == 0 {
 		return nil, err
@@ -126,7 +129,11 @@ func (s *Snapshot) Resolve(ctx context.Context, defaultProject, name string) (*s
 
 // TableNames lists a project's tables and views, in order.
 func (s *Snapshot) TableNames(ctx context.Context, project string) ([]string, error) {
-	return catalog.Column[string](ctx, s.w.Catalog, `SELECT name FROM tables WHERE `+visible+` AND project = $2 ORDER BY name`, s.seq, strings.ToLower(project))
+	names, err := catalog.Column[string](ctx, s.w.Catalog, `SELECT name FROM tables WHERE `+visible+` AND project = $2 ORDER BY name`, s.seq, strings.ToLower(project))
+	if err != nil {
+		return nil, err
+	}
+	return s.inSight(ctx, project, GrantOnTable, names)
 }
 
 // tableRow is one version of a table's definition.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/windrow-project/windrow/internal/access"
 	"github.com/windrow-project/windrow/internal/catalog"
 	"github.com/windrow-project/windrow/internal/sql/schema"
 )
@@ -48,6 +49,9 @@ func (s *Snapshot) Stale(ctx context.Context, tables []*schema.Table, match Matc
 	search := &staleSearch{ctx: ctx, snapshot: s, match: match, tables: map[int64]*tracedTable{}}
 	wanted := map[int64]bool{}
 	for _, t := range tables {
+		if err := access.From(ctx).Enter(t.Project); err != nil { // a grant does not show what a table is made from
+			return nil, err
+		}
 		wanted[t.ID] = true
 		if t.External != nil || t.View != nil {
 			continue

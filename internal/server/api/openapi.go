@@ -76,7 +76,9 @@ func (s schemas) operation(r *route) object {
 	}
 	operation := object{"operationId": r.name(), "summary": r.summary, "description": "It takes the " + string(r.role) + " role, at least.",
 		"parameters": parameters, "responses": responses}
-	if len(body) > 0 {
+	if r.takesFile() {
+		operation["requestBody"] = content("application/octet-stream", object{})
+	} else if len(body) > 0 {
 		operation["requestBody"] = content("application/json", object{"type": "object", "properties": body, "additionalProperties": false})
 	}
 	return operation
@@ -92,7 +94,7 @@ func (s schemas) responses(output reflect.Type) object {
 	case nil:
 		responses["204"] = object{"description": "Done"}
 	case reflect.TypeFor[io.ReadCloser]():
-		responses["200"] = content("text/plain", object{"type": "string"})
+		responses["200"] = content("*/*", object{})
 	case reflect.TypeFor[*windrow.Rows]():
 		responses["200"] = content("application/json", s.of(reflect.TypeFor[wire.Result]()))
 	default:

@@ -74,11 +74,12 @@ func (m manner) write(w http.ResponseWriter, r *http.Request, output any) error 
 		return m.writeRows(w, output)
 	case io.ReadCloser:
 		defer output.Close()
-		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-		if seeker, ok := output.(io.ReadSeeker); ok {
-			http.ServeContent(w, r, "", time.Time{}, seeker) // which gives a Range, such as the end of a log
+		if log, is := output.(io.ReadSeeker); is {
+			w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+			http.ServeContent(w, r, "", time.Time{}, log) // which gives a Range, such as its end
 			return nil
 		}
+		w.Header().Set("Content-Type", "application/octet-stream")
 		_, err := io.Copy(w, output)
 		return err
 	}

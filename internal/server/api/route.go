@@ -13,6 +13,7 @@ import (
 
 	"github.com/windrow-project/windrow/internal/access"
 	"github.com/windrow-project/windrow/internal/server/wire"
+	"github.com/windrow-project/windrow/internal/transfer"
 )
 
 const projectPrefix = "/v1/projects/{project}"
@@ -72,6 +73,11 @@ func (r *route) waiting() *route { r.waits = true; return r }
 
 func (r *route) hasBody() bool { return r.verb == http.MethodPost || r.verb == http.MethodPut }
 
+// takesFile reports whether the body is passed on as it is.
+func (r *route) takesFile() bool {
+	return r.input.NumField() == 1 && r.input.Field(0).Type == reflect.TypeFor[io.Reader]()
+}
+
 func (r *route) inPath(key string) bool {
 	return strings.Contains(r.path[len(projectPrefix):], "{"+key+"}")
 }
@@ -79,7 +85,9 @@ func (r *route) inPath(key string) bool {
 // arguments reads a request into a value of the route's input type.
 func (r *route) arguments(request *http.Request, query url.Values) (reflect.Value, error) {
 	input := reflect.New(r.input)
-	if r.hasBody() {
+	if r.takesFile() {
+		input.Elem().Field(0).Set(reflect.ValueOf(request.Body))
+	} else if r.hasBody() {
 		if err := readJSON(request.Body, input.Interface()); err != nil {
 			return input, err
 		}
@@ -100,12 +108,9 @@ func readJSON(body io.Reader, into any) error {
 	decoder := json.NewDecoder(body)
 	decoder.DisallowUnknownFields()
 	err := decoder.Decode(into)
-	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return fmt.Errorf("%w: it can have up to %d bytes", wire.ErrTooLarge, tooLarge.Limit)
-	}
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
-		return fmt.Errorf("the body is not the JSON that /v1/openapi.json describes: %v", err)
+		return fmt.Errorf("the body is not the JSON that /v1/openapi.json describes: %w", err)
 	case decoder.More():
 		return errors.New("the body goes on after its JSON")
 	}
@@ -137,4 +142,14 @@ func (r *route) invoke(ctx context.Context, c client, input reflect.Value) (outp
 // stops reports whether the route ends work, which a server that is shutting down still allows.
 func (r *route) stops() bool {
 	return strings.HasSuffix(r.path, "/kill") || strings.HasSuffix(r.path, "/cancel")
+}
+
+func (r *route) bodyLimit(caller access.Caller) int64 {
+	switch {
+	case r.takesFile():
+		return transfer.MaxUpload
+	case caller.Has(access.Runner):
+		return 96 << 20 // room for a job's files, in base64
+	}
+	return 16 << 20
 }

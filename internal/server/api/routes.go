@@ -8,6 +8,7 @@ import (
 type (
 	client    = windrow.Client
 	scheduler = windrow.Scheduler
+	courier   = windrow.Courier
 )
 
 const (
@@ -40,6 +41,8 @@ func projectRoutes() []*route {
 		expose("POST /instances/{id}/kill", reader, client.Kill, "id", "Cancel an instance; a reader may cancel only its own"),
 		expose("POST /instances/{id}/rerun", reader, client.Rerun, "id options", "Submit an instance's request again"),
 		expose("POST /instances/{id}/share", reader, client.Share, "id hours", "Make a link that shows the instance to anyone"),
+		expose("POST /uploads", writer, courier.Upload, "contents", "Send a file for a load, and get its id"),
+		expose("GET /instances/{id}/download", reader, courier.Download, "id", "Fetch an export's file, or its tree as a tar archive, once"),
 
 		expose("POST /jobs", writer, scheduler.PutJob, "definition", "Register a workflow, or replace the one of its name"),
 		expose("GET /jobs", reader, scheduler.Jobs, "", "List the registered jobs"),

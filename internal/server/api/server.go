@@ -20,10 +20,8 @@ import (
 	"github.com/windrow-project/windrow/internal/server/wire"
 )
 
-const (
-	maxBody     = 96 << 20 // room for a job's files, in base64
-	longestWait = 25 * time.Second
-)
+// longestWait is within what proxies allow a silent request.
+const longestWait = 25 * time.Second
 
 // Options says what a Server serves.
 type Options struct {
@@ -187,7 +185,7 @@ func (s *Server) serveRoute(w http.ResponseWriter, request *http.Request, r *rou
 	if err != nil {
 		return err
 	}
-	request.Body = http.MaxBytesReader(w, request.Body, maxBody)
+	request.Body = http.MaxBytesReader(w, request.Body, r.bodyLimit(access.From(ctx)))
 	input, err := r.arguments(request, query)
 	if err != nil {
 		return err

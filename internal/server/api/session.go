@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"sync"
 
@@ -88,7 +87,7 @@ func (s *Server) describeSession(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return writeJSON(w, session{caller, slices.DeleteFunc(projects, func(name string) bool { return !caller.In(name) })})
+	return writeJSON(w, session{caller, projects})
 }
 
 func (s *Server) signIn(w http.ResponseWriter, r *http.Request) error {

@@ -3,6 +3,7 @@ package wire
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"net/http"
@@ -63,6 +64,9 @@ func ErrorOf(err error) (_ *Error, status int) {
 	e.Diagnostic, _ = errors.AsType[*diag.Error](err)
 	if _, ofCatalog := errors.AsType[sqlite3.Error](err); ofCatalog || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EIO) {
 		err = ErrInternal
+	}
+	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		err, e.Message = ErrTooLarge, fmt.Sprintf("%v: it can have up to %d bytes", ErrTooLarge, tooLarge.Limit)
 	}
 	for _, k := range kinds() {
 		if errors.Is(err, k.err) {

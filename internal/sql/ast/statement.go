@@ -162,10 +162,19 @@ type If struct {
 	Then, Else []Statement
 }
 
+// Grant is GRANT SELECT ON TABLE t TO PROJECT p, its like with EXECUTE ON FUNCTION, or the REVOKE of either.
+type Grant struct {
+	diag.Span
+	Revoke  bool
+	What    string // TABLE or FUNCTION
+	Name    Name
+	Project Ident
+}
+
 // Unsupported is a statement of MaxCompute's that Windrow recognises only to refuse it by name.
 type Unsupported struct {
 	diag.Span
-	What string // such as GRANT
+	What string // such as CLONE
 }
 
 func (*Query) statement()       {}
@@ -184,4 +193,5 @@ func (*Restore) statement()     {}
 func (*Declare) statement()     {}
 func (*Assign) statement()      {}
 func (*If) statement()          {}
+func (*Grant) statement()       {}
 func (*Unsupported) statement() {}

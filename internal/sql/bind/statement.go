@@ -59,6 +59,8 @@ func (b *Binder) statement(s ast.Statement) stmt.Statement {
 		return b.restore(s)
 	case *ast.Set:
 		return &stmt.Set{Project: s.Project, Key: s.Key, Value: s.Value}
+	case *ast.Grant:
+		return &stmt.Grant{Revoke: s.Revoke, Kind: s.What, Project: b.projectOf(s.Name), Name: s.Name.Name, Grantee: s.Project.Name}
 	case *ast.Use:
 		return &stmt.Use{Project: s.Project.Name}
 	case *ast.Explain:

@@ -81,7 +81,9 @@ func (p *parser) statement() ast.Statement {
 		table := p.name()
 		p.accept("ADD", "PARTITIONS")
 		return &ast.Alter{Span: p.from(start), Table: table, Action: &ast.Relayout{Span: p.from(start)}}
-	case "GRANT", "REVOKE", "ANALYZE", "CLONE", "LOAD", "UNLOAD", "TUNNEL", "READ", "COST", "PAI", "JAR", "PURGE",
+	case "GRANT", "REVOKE":
+		return p.grant()
+	case "ANALYZE", "CLONE", "LOAD", "UNLOAD", "TUNNEL", "READ", "COST", "PAI", "JAR", "PURGE",
 		"KILL", "WAIT", "STATUS", "WHOAMI", "INSTALL", "UNINSTALL", "ALIAS", "UNSET", "COUNT", "EXPORT", "REMOVE":
 		p.next()
 		return p.skipUnsupported(start, key)
@@ -155,8 +157,11 @@ func (p *parser) bareWord(what, stop string) string {
 func (p *parser) show() ast.Statement {
 	start := p.next().Start
 	switch what := p.tok.key; what {
-	case "TABLES", "VIEWS", "FUNCTIONS", "RESOURCES", "PROJECTS":
+	case "TABLES", "VIEWS", "FUNCTIONS", "RESOURCES", "PROJECTS", "GRANTS":
 		p.next()
+		if what == "GRANTS" && !p.at(";") && p.tok.kind != tokenEnd {
+			return p.skipUnsupported(start, "SHOW GRANTS "+p.tok.key)
+		}
 		show := &ast.Show{What: what}
 		if p.acceptAny("IN", "FROM") != "" {
 			show.Project = p.ident()
@@ -184,7 +189,7 @@ func (p *parser) show() ast.Statement {
 		}
 		p.expect("TABLE")
 		return p.showTable(start, what)
-	case "JOBS", "ACCOUNTPROVIDERS", "TRUSTEDPROJECTS", "GRANTS", "ACL", "ROLES", "USERS", "INSTANCES", "P", "PROCESSLIST", "FLAGS", "SCHEMAS", "STATISTIC", "LABEL",
+	case "JOBS", "ACCOUNTPROVIDERS", "TRUSTEDPROJECTS", "ACL", "ROLES", "USERS", "INSTANCES", "P", "PROCESSLIST", "FLAGS", "SCHEMAS", "STATISTIC", "LABEL",
 		"PACKAGES", "MATERIALIZED", "SECURITYCONFIGURATION":
 		return p.skipUnsupported(start, p.last.key+" "+what)
 	}

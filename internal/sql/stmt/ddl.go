@@ -71,6 +71,13 @@ type Restore struct {
 	Version        string     // as ShowHistory lists it; empty for the one before the last change
 }
 
+// Grant lets another project read a table or call a function, or takes that back.
+type Grant struct {
+	Revoke                 bool
+	Kind                   string // TABLE or FUNCTION
+	Project, Name, Grantee string
+}
+
 // CreateProject creates a project.
 type CreateProject struct {
 	Name, Comment string
@@ -114,6 +121,7 @@ func (*RenamePartition) statement() {}
 func (*Touch) statement()           {}
 func (*EnableLifecycle) statement() {}
 func (*Restore) statement()         {}
+func (*Grant) statement()           {}
 func (*CreateProject) statement()   {}
 func (*AddResource) statement()     {}
 func (*DropResource) statement()    {}

@@ -88,6 +88,7 @@ const (
 	Functions Listing = "FUNCTIONS"
 	Resources Listing = "RESOURCES"
 	Projects  Listing = "PROJECTS"
+	Grants    Listing = "GRANTS"
 )
 
 // Show lists the names that Match accepts.

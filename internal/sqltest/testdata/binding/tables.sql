@@ -130,7 +130,7 @@ error: ODPS-0130071:[1,11] Semantic analysis exception - default.t is a table; u
 
 GRANT SELECT ON TABLE t TO USER someone;
 ----
-error: ODPS-0130071:[1,1] Semantic analysis exception - GRANT is not supported
+error: ODPS-0130071:[1,1] Semantic analysis exception - GRANT other than SELECT ON TABLE or EXECUTE ON FUNCTION … TO PROJECT is not supported
 
 SHOW TABLES LIKE 'N*|x%';
 ----

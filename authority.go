@@ -1,0 +1,51 @@
+package windrow
+
+import (
+	"context"
+
+	"github.com/windrow-project/windrow/internal/access"
+)
+
+// The server's routes give the least role for each method. Here is what a request's contents add to that.
+// SQL is judged a statement at a time, as it runs.
+
+// authorize refuses a request that the caller's role does not allow.
+func (r Request) authorize(ctx context.Context) error {
+	caller := access.From(ctx)
+	switch {
+	case r.Shard != nil || r.MapReduce != nil:
+		return caller.Need(Runner, "run programs")
+	case r.Load != nil && len(r.Load.Files) > 0, r.Export != nil && !r.Export.Download:
+		return caller.Need(Runner, "name a path on the server")
+	case r.Load != nil:
+		return caller.Need(Writer, "change tables")
+	}
+	return nil
+}
+
+// Kill lets a key cancel its own instances, and others' of a kind that it could start.
+func (c *localClient) Kill(ctx context.Context, id string) error {
+	if caller := access.From(ctx); !caller.Has(Runner) {
+		status, err := c.Status(ctx, id)
+		switch {
+		case err != nil || status.Caller.Key == caller.Key:
+		case status.Type == "SQL" || status.Type == "LOAD" || status.Type == "EXPORT":
+			err = caller.Need(Writer, "cancel another key's SQL")
+		default:
+			err = caller.Need(Runner, "cancel programs")
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return c.Manager.Kill(ctx, id)
+}
+
+// readable returns an instance whose rows the caller may read. An admin's may come from any project.
+func (c *localClient) readable(ctx context.Context, id string) (Status, error) {
+	status, err := c.Status(ctx, id)
+	if err == nil && status.Caller.Has(Admin) {
+		err = access.From(ctx).Need(Admin, "read the rows of an admin's instance")
+	}
+	return status, err
+}
