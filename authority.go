@@ -17,6 +17,8 @@ func (r Request) authorize(ctx context.Context) error {
 		return caller.Need(Runner, "run programs")
 	case r.Load != nil && len(r.Load.Files) > 0, r.Export != nil && !r.Export.Download:
 		return caller.Need(Runner, "name a path on the server")
+	case r.SQL != nil && r.SQL.Key != "" && r.id == "": // commits' names are shared by all projects
+		return caller.Need(Runner, "name a script's commits")
 	case r.Load != nil:
 		return caller.Need(Writer, "change tables")
 	}

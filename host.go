@@ -1,73 +1,206 @@
 package windrow
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"log/slog"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
+	"golang.org/x/sys/unix"
+
+	"github.com/windrow-project/windrow/internal/job"
 	"github.com/windrow-project/windrow/internal/keys"
+	"github.com/windrow-project/windrow/internal/server/wire"
+	"github.com/windrow-project/windrow/internal/warehouse"
+)
+
+// DefaultSlots is how many instances a server runs at once, unless it is told.
+const DefaultSlots = 16
+
+const (
+	keepOutput    = 24 * time.Hour   // results, uploads and exports
+	roundInterval = 10 * time.Second // the longest that a project goes unnoticed, if another process made it
 )
 
 // HostOptions says what OpenHost opens.
 type HostOptions struct {
-	Options     // whose Project does not count
-	Slots   int // instances at once; the rest wait their turn
-	Log     *slog.Logger
+	Options              // whose Project does not count
+	Slots   int          // instances at once, while the rest wait their turn; DefaultSlots if zero
+	Log     *slog.Logger // by default slog's
 }
 
-// Host is a home as a server holds it: every project, on one engine and one memory budget.
+// Host is a home as a server holds it: every project, with its scheduler, on one engine, one memory
+// budget and one queue. What a Host leaves unfinished, the next one resumes.
 type Host struct {
 	Keys *keys.Store
 
-	log  *slog.Logger
-	base *localClient // what the projects' clients are made from
+	log   *slog.Logger
+	base  *localClient // what the projects' clients are made from
+	lock  *os.File
+	queue *job.Queue
+
+	scheduling context.Context // until Drain or Close
+	stop       context.CancelFunc
+	background sync.WaitGroup
 
 	mu       sync.Mutex
-	projects map[string]*localClient
+	projects map[string]hosted
 }
 
-// OpenHost opens a home to serve it.
+type hosted struct {
+	*localClient
+	daemon *Daemon
+}
+
+// OpenHost opens a home to serve it, which one process may do at a time.
 func OpenHost(ctx context.Context, options HostOptions) (*Host, error) {
-	options.Project = ""
+	options.Project = warehouse.DefaultProject
 	base, err := open(ctx, options.Options)
 	if err != nil {
 		return nil, err
 	}
-	return &Host{Keys: base.keys, log: options.Log, base: base, projects: map[string]*localClient{}}, nil
+	base.sql.KeepResults = keepOutput
+	h := &Host{Keys: base.keys, log: cmp.Or(options.Log, slog.Default()), base: base,
+		queue: job.NewQueue(cmp.Or(options.Slots, DefaultSlots)), projects: map[string]hosted{}}
+	h.scheduling, h.stop = context.WithCancel(context.Background())
+	if err = h.claim(); err == nil {
+		err = h.round(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(err, h.Close())
+	}
+	h.background.Go(h.keepRounds)
+	return h, nil
 }
 
-// Projects lists the projects' names, in order.
+func (h *Host) claim() (err error) {
+	home := h.base.warehouse.Home
+	if h.lock, err = os.OpenFile(filepath.Join(home, "server.lock"), os.O_CREATE|os.O_RDWR, 0o600); err != nil {
+		return err
+	}
+	if err = unix.Flock(int(h.lock.Fd()), unix.LOCK_EX|unix.LOCK_NB); errors.Is(err, unix.EWOULDBLOCK) {
+		return fmt.Errorf("another server has %s open: stop it, or choose another --home", home)
+	}
+	return err
+}
+
+// round takes up every project, and clears away what no client came for.
+func (h *Host) round(ctx context.Context) error {
+	names, err := h.Projects(ctx)
+	for _, name := range names {
+		c, failure := h.client(ctx, name)
+		if failure == nil {
+			failure = c.depot().Expire(time.Now().Add(-keepOutput))
+		}
+		err = errors.Join(err, failure)
+	}
+	return err
+}
+
+func (h *Host) keepRounds() {
+	for {
+		select {
+		case <-time.After(roundInterval):
+		case <-h.scheduling.Done():
+			return
+		}
+		if err := h.round(h.scheduling); err != nil && h.scheduling.Err() == nil {
+			h.log.Error("upkeep failed, and will be tried again", "error", err)
+		}
+	}
+}
+
+// Projects lists the names of the caller's projects, in order.
 func (h *Host) Projects(ctx context.Context) ([]string, error) { return h.base.warehouse.Projects(ctx) }
 
-// Client returns the client of a project, which is the host's to close.
+// Load says how busy the slots are.
+func (h *Host) Load() job.Load { return h.queue.Load() }
+
+// Client returns the client of a project, which is the host's to close. It is also a Courier.
 func (h *Host) Client(ctx context.Context, project string) (Client, error) {
+	c, err := h.client(ctx, project)
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func (h *Host) client(ctx context.Context, project string) (*localClient, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if c := h.projects[strings.ToLower(project)]; c != nil {
-		return c, nil
+	if p, known := h.projects[strings.ToLower(project)]; known {
+		return p.localClient, nil
 	}
-	c := *h.base
+	if h.scheduling.Err() != nil {
+		return nil, wire.ErrUnavailable
+	}
+	c := new(*h.base)
 	if err := c.enter(ctx, project); err != nil {
 		return nil, err
 	}
-	h.projects[c.project.Name] = &c
-	return &c, nil
+	c.Queue = h.queue
+	daemon, err := NewDaemon(c, DaemonOptions{Log: h.log})
+	if err != nil {
+		return nil, err
+	}
+	h.projects[c.project.Name] = hosted{c, daemon}
+	h.resume(c) // before the scheduler looks for its runs' instances
+	h.background.Go(func() { daemon.Run(h.scheduling) })
+	return c, nil
 }
 
-// Close stops what is still running.
-func (h *Host) Close() error {
-	h.mu.Lock()
-	clients := slices.Collect(maps.Values(h.projects))
-	h.mu.Unlock()
-	for _, c := range clients {
-		c.workflows.Close()
-		c.Manager.Close()
+func (h *Host) resume(c *localClient) {
+	log := h.log.With("project", c.project.Name)
+	ids, err := c.Interrupted(h.scheduling)
+	if err != nil {
+		log.Error("cannot list the interrupted instances", "error", err)
 	}
+	for _, id := range ids {
+		if err := c.resume(h.scheduling, id); err != nil {
+			log.Error("cannot resume an instance", "instance", id, "error", err)
+		} else {
+			log.Info("resumed", "instance", id)
+		}
+	}
+}
+
+// stopScheduling returns the projects, of which there will be no more.
+func (h *Host) stopScheduling() []hosted {
+	h.mu.Lock()
+	h.stop()
+	projects := slices.Collect(maps.Values(h.projects))
+	h.mu.Unlock()
+	h.background.Wait()
+	return projects
+}
+
+// Drain starts no more runs, and waits until what is running has ended, or ctx has. It may be called once.
+func (h *Host) Drain(ctx context.Context) {
+	for _, p := range h.stopScheduling() {
+		_ = p.daemon.Drain(ctx) // what does not end in time is resumed
+	}
+	h.queue.Drain(ctx)
+}
+
+// Close stops what is still running or waiting, and leaves it for the next Host.
+func (h *Host) Close() error {
+	projects := h.stopScheduling()
+	var stopping sync.WaitGroup
+	for _, p := range projects {
+		stopping.Go(func() {
+			p.workflows.Close()
+			p.Suspend()
+		})
+	}
+	stopping.Wait()
+	defer h.lock.Close()
 	return h.base.Close()
 }
-
-// Drain starts nothing more, and waits until what is running has ended, or ctx has.
-func (h *Host) Drain(ctx context.Context) {}

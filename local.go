@@ -138,7 +138,17 @@ func (o Options) home() (string, error) {
 }
 
 func (c *localClient) Project() Project {
-	return Project{c.project.Name, c.project.TimeZone.String(), c.project.New}
+	return Project{c.project.Name, c.zone(context.Background()).String(), c.project.New}
+}
+
+// zone is the project's time zone, which SETPROJECT can change under a running server.
+func (c *localClient) zone(ctx context.Context) *time.Location {
+	if c.Queue != nil {
+		if project, err := c.warehouse.Project(ctx, c.project.Name); err == nil {
+			return project.TimeZone
+		}
+	}
+	return c.project.TimeZone
 }
 
 func (c *localClient) Log(ctx context.Context, id LogID) (io.ReadCloser, error) {

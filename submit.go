@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/windrow-project/windrow/internal/executor"
@@ -38,13 +39,41 @@ func (c *localClient) prepare(r *Request) (work, error) {
 	return work{}, errors.New("the request has no job")
 }
 
+// check refuses what is wrong with a request whatever its job.
+func (r Request) check() error {
+	const longest = 1000
+	jobs := []bool{r.SQL != nil, r.Load != nil, r.Export != nil, r.Shard != nil, r.MapReduce != nil}
+	if first := slices.Index(jobs, true); slices.Contains(jobs[first+1:], true) {
+		return errors.New("the request has more than one job")
+	}
+	if max(len(r.Name), len(r.Label), len(r.Key)) > longest {
+		return fmt.Errorf("a request's name, label and idempotency key can each have up to %d bytes", longest)
+	}
+	return nil
+}
+
+func (w work) submission(r Request) job.Submission {
+	return job.Submission{
+		ID: r.id, Key: r.Key, Type: w.kind, Name: cmp.Or(r.Name, r.Label, w.name), Label: r.Label, Date: r.Date,
+		Environment: executor.Environment{Env: r.Env, Secrets: r.Secrets}, Request: r, Tasks: []job.Task{{Name: w.kind, Drive: w.drive}},
+	}
+}
+
 func (c *localClient) Submit(ctx context.Context, request Request) (*Instance, error) {
 	return c.submit(ctx, request, "")
 }
 
 func (c *localClient) submit(ctx context.Context, request Request, rerunOf string) (*Instance, error) {
+	if err := cmp.Or(request.check(), request.authorize(ctx)); err != nil {
+		return nil, err
+	}
+	if first, err := c.Submitted(ctx, request.Key); err != nil {
+		return nil, err
+	} else if first != "" {
+		return &Instance{ID: first, Client: c}, nil
+	}
 	if request.Date == "" {
-		year, month, day := c.warehouse.Now().In(c.project.TimeZone).Date()
+		year, month, day := c.warehouse.Now().In(c.zone(ctx)).Date()
 		request.Date = time.Date(year, month, day-1, 0, 0, 0, 0, time.UTC).Format(dateLayout)
 	} else if _, err := time.Parse(dateLayout, request.Date); err != nil {
 		return nil, fmt.Errorf("the business date %q is not a date written yyyymmdd, such as 20250107", request.Date)
@@ -56,11 +85,9 @@ func (c *localClient) submit(ctx context.Context, request Request, rerunOf strin
 	if err != nil {
 		return nil, err
 	}
-	id, err := c.Start(ctx, job.Submission{
-		Type: w.kind, Name: cmp.Or(request.Name, request.Label, w.name), Label: request.Label, Date: request.Date,
-		ID: request.id, Environment: executor.Environment{Env: request.Env, Secrets: request.Secrets},
-		RerunOf: rerunOf, Request: request, Tasks: []job.Task{{Name: w.kind, Drive: w.drive}},
-	})
+	submission := w.submission(request)
+	submission.RerunOf = rerunOf
+	id, err := c.Start(ctx, submission)
 	if err != nil {
 		return nil, err
 	}
@@ -75,14 +102,14 @@ func (c *localClient) Rerun(ctx context.Context, id string, options RerunOptions
 	if !previous.State.Done() {
 		return nil, fmt.Errorf("instance %s is still running: wait for it, or kill it", id)
 	}
-	stored, err := c.Document(ctx, id, job.Request)
+	request, err := c.requestOf(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	var request Request
-	if err := json.Unmarshal(stored, &request); err != nil {
-		return nil, err
+	if request.Export != nil && request.Export.Download {
+		return nil, fmt.Errorf("instance %s sent its file to a client, so run the export itself again", id)
 	}
+	request.Key = ""
 	request.Label = options.Label
 	if request.SQL != nil {
 		request.SQL.Key = "" // every statement runs again
@@ -93,4 +120,26 @@ func (c *localClient) Rerun(ctx context.Context, id string, options RerunOptions
 		}
 	}
 	return c.submit(ctx, request, id)
+}
+
+func (c *localClient) requestOf(ctx context.Context, id string) (request Request, err error) {
+	stored, err := c.Document(ctx, id, job.Request)
+	if err == nil {
+		err = json.Unmarshal(stored, &request)
+	}
+	return request, err
+}
+
+// resume takes up an instance that an earlier server left. One that can no longer start fails, and says why.
+func (c *localClient) resume(ctx context.Context, id string) error {
+	request, err := c.requestOf(ctx, id)
+	if err != nil {
+		return err
+	}
+	w, err := c.prepare(&request)
+	if err != nil {
+		w = work{kind: "RESUME", drive: func(context.Context, *job.Run) error { return err }}
+	}
+	request.id = id
+	return c.Resume(ctx, w.submission(request), request.Shard != nil)
 }

@@ -14,22 +14,28 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"windrow": ma
 
 // TestScripts runs each file in testdata as a terminal session with a home of its own. Beyond testscript's
 // own commands, a script has those below, $REPO, and $DATA under the condition [data].
-func TestScripts(t *testing.T) {
+func TestScripts(t *testing.T) { testscript.Run(t, scriptParams(t, false)) }
+
+func scriptParams(t *testing.T, served bool) testscript.Params {
 	repo, err := filepath.Abs("../..")
 	if err != nil {
 		t.Fatal(err)
 	}
 	data := os.Getenv("WINDROW_TEST_DATA")
-	testscript.Run(t, testscript.Params{
+	return testscript.Params{
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("WINDROW_HOME", filepath.Join(env.WorkDir, ".home"))
+			env.Values[serverKey{}] = new(*server)
 			env.Setenv("TZ", "UTC")
 			env.Setenv("REPO", repo)
 			env.Setenv("DATA", data)
 			return nil
 		},
 		Condition: func(name string) (bool, error) {
+			if name == "served" {
+				return served, nil
+			}
 			if name != "data" {
 				return false, os.ErrInvalid
 			}
@@ -38,8 +44,9 @@ func TestScripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"await":   await,
 			"capture": capture,
+			"serve":   serve,
 		},
-	})
+	}
 }
 
 // await PATTERN COMMAND... runs a command again and again until its stdout matches.

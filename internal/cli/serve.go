@@ -41,7 +41,7 @@ windrow key. Jobs that a stop or a crash interrupts resume at the next start.`,
 	flags.StringVar(&o.address.CertFile, "tls-cert", "", "serve HTTPS with the certificate in `FILE`")
 	flags.StringVar(&o.address.KeyFile, "tls-key", "", "the `FILE` of the certificate's private key")
 	flags.BoolVar(&o.address.BehindProxy, "behind-proxy", false, "allow plain HTTP on any address, since a proxy provides TLS")
-	flags.IntVar(&o.slots, "slots", 16, "run up to `N` instances at once, and queue the rest")
+	flags.IntVar(&o.slots, "slots", windrow.DefaultSlots, "run up to `N` instances at once, and queue the rest")
 	flags.DurationVar(&o.patience, "drain", 30*time.Second, "at shutdown, wait this long for running jobs")
 	flags.TextVar(&o.level, "log-level", slog.LevelInfo, "log at `LEVEL` and above: debug, info, warn or error")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")

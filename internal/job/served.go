@@ -53,13 +53,14 @@ func (m *Manager) Interrupted(ctx context.Context) ([]string, error) {
 
 // Resume runs an interrupted instance's tasks again, under its own id and for its own caller. With
 // keepWorkers, the workers that had succeeded stand; their stages must come out the same as before.
-func (m *Manager) Resume(ctx context.Context, id string, tasks []Task, keepWorkers bool) error {
+func (m *Manager) Resume(ctx context.Context, sub Submission, keepWorkers bool) error {
+	id, tasks := sub.ID, sub.Tasks
 	view, err := m.load(ctx, id)
 	if err != nil {
 		return err
 	}
 	r := m.newRun(view, tasks)
-	r.resumed, r.changed = true, true
+	r.environment, r.resumed = sub.Environment, true
 	r.view.Stages, r.view.Counters = nil, nil
 	r.view.Notes = slices.DeleteFunc(r.view.Notes, func(n status.Note) bool { return n.Level == status.Closing })
 	r.Notef(status.Info, "Resumed, after the server was restarted")

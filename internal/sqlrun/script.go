@@ -52,8 +52,11 @@ type session struct {
 
 func (s *script) drive(ctx context.Context, j Job, project, date string) (err error) {
 	s.overrides, s.variables = map[string]string{}, bind.NewScript()
+	if s.run.Resumed() {
+		s.now = s.run.Started()
+	}
 	if err := s.use(ctx, project); err != nil {
-		return err
+		return asDiagnostic(err)
 	}
 	for _, key := range slices.Sorted(maps.Keys(j.Settings)) {
 		if err := s.set(key, j.Settings[key]); err != nil {
@@ -67,6 +70,9 @@ func (s *script) drive(ctx context.Context, j Job, project, date string) (err er
 		return err
 	}
 	statements, err := parser.Parse(s.record.SQL)
+	if err == nil {
+		statements, err = s.skipCommitted(ctx, statements)
+	}
 	if slices.ContainsFunc(statements, needsEngine) {
 		s.Engine.Warm(s.project.Name) // it opens while the catalog is read
 	}
@@ -106,16 +112,13 @@ func (s *script) fill(j Job, date string) (string, error) {
 
 // transact runs the first transaction of a list of statements, and returns those that are left.
 func (s *script) transact(ctx context.Context, statements []ast.Statement) ([]ast.Statement, error) {
-	if rest, done, err := s.skipCommitted(ctx, statements); done || err != nil {
-		return rest, err
-	}
 	before := s.session
 	for try := 1; ; try++ {
 		s.session = before
 		if s.settings.ScriptMode { // only then can a transaction that conflicts have changed these
 			s.overrides, s.variables = maps.Clone(before.overrides), before.variables.Clone()
 		}
-		t := &transaction{script: s, reach: map[string]bool{}, first: statements[0]}
+		t := &transaction{script: s, reach: map[string]bool{}}
 		rest, err := t.perform(ctx, statements)
 		switch {
 		case !errors.Is(err, warehouse.ErrConflict):

@@ -21,7 +21,6 @@ import (
 // statement or, in script mode, all from the first that writes rows.
 type transaction struct {
 	*script
-	first    ast.Statement
 	snapshot *warehouse.Snapshot
 	ids      *plan.IDs               // of the statement being run
 	reach    map[string]bool         // where the files of the tables that it reads are
@@ -59,7 +58,7 @@ func (t *transaction) perform(ctx context.Context, statements []ast.Statement) (
 		}
 		last := len(statements) == 0 || !t.settings.ScriptMode || !t.writesRows
 		if err == nil && last {
-			err = t.commit(ctx)
+			err = t.commit(ctx, t.commitName(current, len(statements) == 0))
 		}
 		err = asDiagnostic(err)
 		if failure, ok := errors.AsType[*diag.Error](err); ok && foundByCompiling(failure.Code) {
@@ -138,13 +137,13 @@ func (t *transaction) change(operation string, changes ...warehouse.Change) {
 	t.changes = append(t.changes, changes...)
 }
 
-func (t *transaction) commit(ctx context.Context) error {
+func (t *transaction) commit(ctx context.Context, name string) error {
 	if t.warming {
 		return nil
 	}
 	if len(t.changes) > 0 {
 		err := t.snapshot.Commit(ctx, warehouse.Commit{
-			Statement: t.commitName(t.first, t.settings.ScriptMode && t.writesRows),
+			Statement: name,
 			Operation: strings.Join(t.operations, ", "),
 			Changes:   t.changes,
 			Reads:     t.reads,

@@ -85,6 +85,12 @@ func (w *Warehouse) Done(ctx context.Context, statement string) (bool, error) {
 	return isDone(ctx, w.Catalog, statement)
 }
 
+// DoneWith lists the committed statements whose names start with a prefix that ends in a slash.
+func (w *Warehouse) DoneWith(ctx context.Context, prefix string) ([]string, error) {
+	beyond := strings.TrimSuffix(prefix, "/") + "0" // the character after a slash
+	return catalog.Column[string](ctx, w.Catalog, `SELECT statement FROM commits WHERE statement > $1 AND statement < $2`, prefix, beyond)
+}
+
 func isDone(ctx context.Context, q catalog.Querier, statement string) (bool, error) {
 	return catalog.Row(ctx, q, `SELECT seq FROM commits WHERE statement = $1`, []any{statement}, new(int64))
 }

@@ -1,7 +1,6 @@
 package workflow
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,11 +53,15 @@ func (x *execution) result(ctx context.Context, step flow.Step, instance status.
 	} else {
 		result, err = x.reported(ctx, instance)
 	}
-	if len(result) <= executor.MaxResult {
+	gone := errors.Is(err, sqlrun.ErrResultGone)
+	if len(result) <= executor.MaxResult && !gone {
 		return result, err
 	}
 	if step.SQL != "" && !slices.ContainsFunc(x.Workflow.Steps, func(s flow.Step) bool { return mentions(s, "${"+step.Name+flow.ResultSuffix+"}") }) {
-		return "", err // the query was never meant as a result
+		return "", nil // the query was never meant as a result
+	}
+	if gone {
+		return "", errors.New("its result came from an earlier attempt, and is lost: put the query after the script's last change")
 	}
 	return "", fmt.Errorf("its result is longer than the limit of %d bytes: pass a file or a table instead", executor.MaxResult)
 }
@@ -89,7 +92,7 @@ func (e *Engine) lastValue(ctx context.Context, instance string) (last string, e
 			return last, err
 		}
 		rows, openErr := result.Open(ctx)
-		if last, err = "", cmp.Or(err, openErr); openErr != nil {
+		if last, err = "", openErr; err != nil {
 			continue
 		}
 		if rows.Next() && rows.Values()[0] != nil {

@@ -151,5 +151,5 @@ func (r *route) bodyLimit(caller access.Caller) int64 {
 	case caller.Has(access.Runner):
 		return 96 << 20 // room for a job's files, in base64
 	}
-	return 16 << 20
+	return 20 << 20 // and for the longest script
 }

@@ -14,7 +14,9 @@ import (
 	"github.com/windrow-project/windrow/internal/access"
 	"github.com/windrow-project/windrow/internal/job"
 	"github.com/windrow-project/windrow/internal/keys"
+	"github.com/windrow-project/windrow/internal/mapreduce"
 	"github.com/windrow-project/windrow/internal/sql/diag"
+	"github.com/windrow-project/windrow/internal/workflow/flow"
 )
 
 // Failure is the body of every response whose status is 400 or more.
@@ -27,6 +29,7 @@ type Error struct {
 	Code       string      `json:"code"`
 	Message    string      `json:"message"`
 	Diagnostic *diag.Error `json:"diagnostic,omitempty"` // the parts of Message, if SQL caused it
+	Workflow   *flow.Error `json:"workflow,omitempty"`   // where a workflow is wrong
 }
 
 // The errors that only a server has.
@@ -47,6 +50,7 @@ func kinds() []kind {
 	return []kind{
 		{"unauthenticated", http.StatusUnauthorized, keys.ErrUnknown},
 		{"denied", http.StatusForbidden, access.ErrDenied},
+		{"bad_files", http.StatusBadRequest, mapreduce.FileError{}},
 		{"not_found", http.StatusNotFound, job.ErrNotFound},
 		{"no_file", http.StatusNotFound, fs.ErrNotExist},
 		{"no_more_results", http.StatusNotFound, io.EOF},
@@ -62,6 +66,10 @@ func kinds() []kind {
 func ErrorOf(err error) (_ *Error, status int) {
 	e := &Error{Code: "invalid", Message: err.Error()}
 	e.Diagnostic, _ = errors.AsType[*diag.Error](err)
+	e.Workflow, _ = errors.AsType[*flow.Error](err)
+	if _, ofFiles := errors.AsType[mapreduce.FileError](err); ofFiles {
+		err = mapreduce.FileError{}
+	}
 	if _, ofCatalog := errors.AsType[sqlite3.Error](err); ofCatalog || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EIO) {
 		err = ErrInternal
 	}
@@ -95,6 +103,9 @@ func (e *Error) Unwrap() (causes []error) {
 	}
 	if e.Diagnostic != nil {
 		causes = append(causes, e.Diagnostic)
+	}
+	if e.Workflow != nil {
+		causes = append(causes, e.Workflow)
 	}
 	return causes
 }

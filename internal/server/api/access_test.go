@@ -1,0 +1,123 @@
+package api
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/windrow-project/windrow"
+)
+
+// TestAccess runs testdata/access.txt, each line of which is PROJECT/ROLE | SQL | what it shows or fails with.
+func TestAccess(t *testing.T) {
+	f := newFixture(t)
+	clients := map[string]windrow.Client{}
+	for line := range strings.Lines(strings.ReplaceAll(string(must(os.ReadFile("testdata/access.txt"))), "$DIR", t.TempDir())) {
+		parts := strings.Split(strings.TrimSpace(line), " | ")
+		if len(parts) < 3 {
+			continue
+		}
+		who, want := strings.TrimSpace(parts[0]), parts[2]
+		if clients[who] == nil {
+			project, role, _ := strings.Cut(who, "/")
+			clients[who] = f.dial(project, windrow.Role(role))
+		}
+		got, err := query(clients[who], parts[1])
+		switch got = strings.Join(append([]string{"ok"}, strings.Fields(got)...), " "); {
+		case errors.Is(err, windrow.ErrDenied):
+			got = "denied"
+		case err != nil:
+			_, got, _ = strings.Cut(err.Error(), " - ")
+		}
+		if got != want {
+			t.Errorf("%s: got %q (%v)", strings.TrimSpace(line), got, err)
+		}
+	}
+}
+
+func TestOtherProjectsStayOutOfSight(t *testing.T) {
+	f, ctx := newFixture(t), t.Context()
+	owner, stranger := f.dial("hr", writer), f.dial("default", writer)
+	must(query(owner, "CREATE TABLE pay AS SELECT 1 n; CREATE TABLE staff AS SELECT 1 n"))
+	must(query(f.dial("hr", admin), "GRANT SELECT ON TABLE staff TO PROJECT default"))
+	theirs := must(owner.Submit(ctx, windrow.SQL("SELECT * FROM pay")))
+	must(theirs.Wait(ctx))
+	if tables := must(stranger.Tables(ctx, "hr")); len(tables) != 1 || tables[0].Name != "staff" {
+		t.Errorf("the tables in sight are %v", tables)
+	}
+	for name, err := range map[string]error{
+		"Status":  errOf(stranger.Status(ctx, theirs.ID)),
+		"Result":  errOf(stranger.Result(ctx, theirs.ID, 0)),
+		"Record":  errOf(stranger.Record(ctx, theirs.ID)),
+		"Workers": errOf(stranger.Workers(ctx, theirs.ID, windrow.WorkerFilter{})),
+		"Log":     errOf(stranger.Log(ctx, windrow.LogID{Instance: theirs.ID})),
+		"Rerun":   errOf(stranger.Rerun(ctx, theirs.ID, windrow.RerunOptions{})),
+		"Share":   errOf(stranger.Share(ctx, theirs.ID, 1)),
+		"Kill":    stranger.Kill(ctx, theirs.ID),
+	} {
+		if !errors.Is(err, windrow.ErrNotFound) {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+
+	file := filepath.Join(t.TempDir(), "n.csv")
+	run := func(r windrow.Request) error { return errOf(must(stranger.Submit(ctx, r)).Wait(ctx)) }
+	admins := must(f.dial("default", admin).Submit(ctx, windrow.SQL("SELECT * FROM hr.pay")))
+	for _, c := range []struct {
+		err  error
+		want string
+	}{
+		{run(windrow.Request{Export: &windrow.ExportJob{Table: "hr.pay", File: file}}), "cannot be resolved"},
+		{run(windrow.Request{Export: &windrow.ExportJob{Table: "hr.staff", File: file}}), "<nil>"},
+		{run(windrow.Request{Load: &windrow.LoadJob{Target: "copy", Create: true, Files: []string{file}}}), "<nil>"},
+		{run(windrow.Request{Load: &windrow.LoadJob{Target: "hr.staff", Files: []string{file}}}), "permission denied"},
+		{run(windrow.Request{Load: &windrow.LoadJob{Target: "hr.pay", Create: true, Files: []string{file}}}), "permission denied"},
+		{run(windrow.Request{SQL: &windrow.SQLJob{Project: "hr", Text: "SELECT * FROM pay"}}), "permission denied"},
+		{errOf(stranger.Stale(ctx, "hr.staff")), "permission denied"},
+		{errOf(stranger.Result(ctx, admins.ID, 0)), "permission denied"},
+	} {
+		if !strings.Contains(fmt.Sprint(c.err), c.want) {
+			t.Errorf("got %v, want %s", c.err, c.want)
+		}
+	}
+}
+
+func TestOnlyARunnerRunsCodeOrNamesPaths(t *testing.T) {
+	f, ctx := newFixture(t), t.Context()
+	key, path := bearer(f.key("default", writer)), filepath.Join(t.TempDir(), "x.csv")
+	for _, job := range []string{
+		`"shard": {"count": 1, "command": ["true"]}`,
+		`"mapreduce": {}`,
+		`"load": {"table": "t", "files": ["` + path + `"]}`,
+		`"export": {"table": "t", "file": "` + path + `"}`,
+		`"sql": {"text": "SELECT 1"}, "secrets": ["A"]`,
+		`"sql": {"text": "SELECT 1", "key": "a"}`,
+	} {
+		f.expect(403, "POST "+instances+" {"+job+"}", key...)
+	}
+	f.expect(403, "POST /v1/projects/default/jobs "+`{"workflow": {"name": "a", "steps": [{"name": "s", "command": ["true"]}]}}`, key...)
+
+	owner, other, watcher := f.dial("default", runner), f.dial("default", writer), f.dial("default", reader)
+	shards := must(owner.Submit(ctx, windrow.Request{Shard: &windrow.ShardJob{Count: 1, Command: []string{"true"}}}))
+	insert := must(other.Submit(ctx, windrow.SQL("CREATE TABLE IF NOT EXISTS t AS SELECT 1 n")))
+	must(shards.Wait(ctx))
+	must(insert.Wait(ctx))
+	for name, err := range map[string]error{
+		"a writer reruns shards":     errOf(other.Rerun(ctx, shards.ID, windrow.RerunOptions{})),
+		"a writer kills shards":      other.Kill(ctx, shards.ID),
+		"a reader kills a writer's":  watcher.Kill(ctx, insert.ID),
+		"a reader reruns a writer's": errOf(must(watcher.Rerun(ctx, insert.ID, windrow.RerunOptions{})).Wait(ctx)),
+	} {
+		if !errors.Is(err, windrow.ErrDenied) {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+	if err := must(watcher.Submit(ctx, windrow.SQL("SELECT 1"))).Kill(ctx); err != nil {
+		t.Error("a reader kills its own:", err)
+	}
+}
+
+func errOf[T any](_ T, err error) error { return err }
