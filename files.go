@@ -13,8 +13,6 @@ import (
 
 	"github.com/windrow-project/windrow/internal/access"
 	"github.com/windrow-project/windrow/internal/bundle"
-	"github.com/windrow-project/windrow/internal/sql/ast"
-	"github.com/windrow-project/windrow/internal/sql/parser"
 )
 
 // File is a file that travels with a job.
@@ -47,7 +45,7 @@ func (r Request) Pack() (_ Request, err error) {
 	case r.SQL != nil:
 		r.SQL = new(*r.SQL)
 		r.SQL.Paths = map[string]string{}
-		for i, named := range addedFiles(r.SQL) {
+		for i, named := range r.SQL.AddedFiles() {
 			if r.SQL.Paths[named], err = r.packNumbered(i, named); err != nil {
 				return r, err
 			}
@@ -64,24 +62,6 @@ func (r *Request) packNumbered(number int, source string) (string, error) {
 		r.Files = append(r.Files, file)
 	}
 	return path.Join(strconv.Itoa(number), filepath.Base(source)), err
-}
-
-// addedFiles lists the paths in a script's ADD statements. Whatever is wrong with the script, its run will say.
-func addedFiles(j *SQLJob) (paths []string) {
-	text, _, err := parser.Fill(j.Text, parser.Parameters{Values: j.Parameters})
-	if err != nil {
-		return nil
-	}
-	statements, _ := parser.Parse(text)
-	for _, statement := range statements {
-		ast.Inspect(statement, func(n ast.Node) bool {
-			if add, is := n.(*ast.AddResource); is && add.Kind != "TABLE" && !slices.Contains(paths, add.Source) {
-				paths = append(paths, add.Source)
-			}
-			return true
-		})
-	}
-	return paths
 }
 
 func packNamed(dir string, words []string) (bundle.Files, error) {

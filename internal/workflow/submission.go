@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -21,7 +22,14 @@ import (
 // submission returns the job of a filled step, whose programs run in dir.
 func submission(step flow.Step, dir string) (s Submission, err error) {
 	if step.SQL != "" {
-		s.SQL = &sqlrun.Job{Text: step.SQL, Parameters: step.Params, Settings: step.Settings}
+		s.SQL = &sqlrun.Job{Text: step.SQL, Parameters: step.Params, Settings: step.Settings, Paths: map[string]string{}}
+		if step.AddsFiles() {
+			for _, path := range s.SQL.AddedFiles() {
+				if !filepath.IsAbs(path) {
+					s.SQL.Paths[path] = filepath.Join(dir, path)
+				}
+			}
+		}
 		return s, nil
 	}
 	s.Env, s.Secrets = step.Env, step.Secrets

@@ -4,7 +4,9 @@ package flow
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/windrow-project/windrow/internal/bundle"
@@ -129,9 +131,14 @@ func (s Step) Type() string {
 	return "WAIT"
 }
 
-// RunsPrograms reports whether any step is a command, a shard or MapReduce.
+var addStatement = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?im)(^|;)\s*add\s+(py|file|archive)\s`) })
+
+// AddsFiles reports whether the step's SQL has a statement such as ADD PY. It cannot be parsed until its parameters are known.
+func (s Step) AddsFiles() bool { return s.SQL != "" && addStatement().MatchString(s.SQL) }
+
+// RunsPrograms reports whether any step is a command, a shard or MapReduce, or SQL that brings code of its own.
 func (w Workflow) RunsPrograms() bool {
-	return slices.ContainsFunc(w.Steps, func(s Step) bool { return s.Type() != "SQL" && s.Type() != "WAIT" })
+	return slices.ContainsFunc(w.Steps, func(s Step) bool { return s.Type() != "SQL" && s.Type() != "WAIT" || s.AddsFiles() })
 }
 
 // Definition is a workflow with the files that its programs need.
