@@ -69,7 +69,8 @@ func (e *Engine) rehearse(ctx context.Context, v *version, params map[string]str
 			return err
 		}
 		if key, err := checkFilled(filled, v.Dir, usesResults(step)); err != nil {
-			return &flow.Error{Path: path + key, Message: fmt.Sprintf("step %s: %s", step.Name, strings.TrimSpace(diag.Render(err)))}
+			text := strings.Replace(strings.TrimSpace(diag.Render(err)), "with --param", "under params, or with --param", 1)
+			return &flow.Error{Path: path + key, Message: fmt.Sprintf("step %s: %s", step.Name, text)}
 		}
 	}
 	return nil
