@@ -68,6 +68,7 @@ func OpenHost(ctx context.Context, options HostOptions) (*Host, error) {
 		return nil, err
 	}
 	base.sql.KeepResults = keepOutput
+	base.warehouse.Catalog.SetMaxIdleConns(32) // or a burst of requests would open and close one each
 	h := &Host{Keys: base.keys, log: cmp.Or(options.Log, slog.Default()), base: base,
 		queue: job.NewQueue(cmp.Or(options.Slots, DefaultSlots)), projects: map[string]hosted{}}
 	h.scheduling, h.stop = context.WithCancel(context.Background())

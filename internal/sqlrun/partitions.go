@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/windrow-project/windrow/internal/access"
 	"github.com/windrow-project/windrow/internal/engine/duck"
 	"github.com/windrow-project/windrow/internal/sql/ducksql"
 	"github.com/windrow-project/windrow/internal/sql/emit"
@@ -46,6 +47,9 @@ func (r *Runner) matching(ctx context.Context, project string, table *schema.Tab
 		return partitions, nil
 	}
 	condition, uses, err := splitFilter(filter)
+	if err == nil && len(uses) > 0 {
+		err = access.From(ctx).Need(access.Runner, "run the functions that chose a table's input")
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -97,6 +98,11 @@ func TestOnlyARunnerRunsCodeOrNamesPaths(t *testing.T) {
 		`"sql": {"text": "SELECT 1", "key": "a"}`,
 	} {
 		f.expect(403, "POST "+instances+" {"+job+"}", key...)
+	}
+	var added windrow.Instance
+	body := f.expect(200, "POST "+instances+` {"sql": {"text": "ADD FILE `+path+`"}}`, key...).body
+	if err := json.Unmarshal([]byte(body), &added); err != nil || !strings.Contains(f.request("GET "+instances+"/"+added.ID+"/wait", key...).body, "takes the runner role") {
+		t.Error("a writer named a file on the server:", err)
 	}
 	f.expect(403, "POST /v1/projects/default/jobs "+`{"workflow": {"name": "a", "steps": [{"name": "s", "command": ["true"]}]}}`, key...)
 
