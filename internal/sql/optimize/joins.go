@@ -58,15 +58,16 @@ func pushIntoJoin(n *plan.Join, above []plan.Expr) plan.Node {
 	n.Left, n.Right = pushFilters(n.Left, toLeft), pushFilters(n.Right, toRight)
 
 	// Tables joined day to day usually state the window for only one of them.
-	forLeft, forRight := carried(n.Right, n.Left, on), carried(n.Left, n.Right, on)
-	if dropsLeft && forLeft != nil {
-		n.Left = pushFilters(n.Left, forLeft)
+	forLeft, forRight := carried(n.Right, on), carried(n.Left, on)
+	if dropsLeft {
+		n.Left = skipPartitions(n.Left, forLeft)
 	}
-	if dropsRight && forRight != nil {
-		n.Right = pushFilters(n.Right, forRight)
+	if dropsRight {
+		n.Right = skipPartitions(n.Right, forRight)
 	}
-	if n.Kind == plan.Left {
-		n.Right = pruneByCondition(n.Right, right, above)
+	if n.Kind == plan.Left { // LEFT JOIN d … WHERE d.ds = x
+		rejecting, _ := split(above, rejectsNulls)
+		n.Right = skipPartitions(n.Right, rejecting)
 	}
 	return plan.Where(n, append(above, costly...))
 }
@@ -93,67 +94,105 @@ func sameConstants(conditions, on []plan.Expr, side plan.ColumnSet) (restated []
 	return restated
 }
 
-// carried restates, for the columns of to, the partition filters of from that the equalities tie to them.
-func carried(from, to plan.Node, on []plan.Expr) []plan.Expr {
-	source, target := Origins(from), Origins(to)
+// carried restates the partition filters of one input of a join for the columns tied to them.
+func carried(from plan.Node, on []plan.Expr) []plan.Expr {
+	source := origins(from)
 	tied := map[*plan.Scan]plan.Bindings{}
 	var scans []*plan.Scan
 	for _, pair := range Equalities(on) {
 		origin, known := source[pair[0].ID]
-		if _, prunable := target[pair[1].ID]; !known || !prunable {
+		if !known {
 			continue
 		}
-		if tied[origin.Scan] == nil {
-			tied[origin.Scan] = plan.Bindings{}
-			scans = append(scans, origin.Scan)
+		if tied[origin.scan] == nil {
+			tied[origin.scan] = plan.Bindings{}
+			scans = append(scans, origin.scan)
 		}
-		tied[origin.Scan][origin.Column.Column.ID] = pair[1].Ref()
+		tied[origin.scan][origin.column] = pair[1].Ref()
 	}
 	var conditions []plan.Expr
-	columns := plan.SetOf(to.Output())
 	for _, scan := range scans {
-		for _, condition := range substituteAll(plan.Conjuncts(scan.Filter), tied[scan]) {
-			if used := plan.Uses(condition); len(used) > 0 && used.Within(columns) && !applied(condition, target) {
-				conditions = append(conditions, condition)
-			}
-		}
+		conditions = append(conditions, substituteAll(plan.Conjuncts(scan.Filter), tied[scan])...)
 	}
 	return conditions
 }
 
-// applied reports whether a scan already filters by a condition on columns that repeat its own.
-// Pushing it again would walk the joins below twice, and so double the work at each of them.
-func applied(condition plan.Expr, origins map[plan.ColumnID]Origin) bool {
-	var scan *plan.Scan
-	own := plan.Bindings{}
-	for id := range plan.Uses(condition) {
-		if scan = origins[id].Scan; scan == nil {
-			return false
-		}
-		own[id] = origins[id].Column.Column.Ref()
+// rejectsNulls holds for a comparison that a row padded with NULLs fails.
+func rejectsNulls(condition plan.Expr) bool {
+	call, is := condition.(*plan.Call)
+	if !is || !slices.Contains([]string{plan.Equal, "<", "<=", ">", ">="}, call.Name) || HasSubquery(call) {
+		return false
 	}
-	condition = plan.Substitute(condition, own)
-	return slices.ContainsFunc(plan.Conjuncts(scan.Filter), func(c plan.Expr) bool { return plan.Same(c, condition) })
+	return len(plan.Uses(call)) == 1 && slices.ContainsFunc(call.Args, isColumn)
 }
 
-// pruneByCondition handles LEFT JOIN d … WHERE d.ds = x. A comparison rejects the padded rows too,
-// so the partitions that fail it need not be read.
-func pruneByCondition(side plan.Node, columns plan.ColumnSet, above []plan.Expr) plan.Node {
-	origins := Origins(side)
-	rejecting, _ := split(above, func(c plan.Expr) bool {
-		call, is := c.(*plan.Call)
-		if !is || !slices.Contains([]string{plan.Equal, "<", "<=", ">", ">="}, call.Name) || HasSubquery(c) || !plan.Uses(c).Within(columns) {
-			return false
-		}
-		return slices.ContainsFunc(call.Args, func(arg plan.Expr) bool {
-			ref, is := arg.(*plan.Ref)
-			return is && origins[ref.Column.ID].Scan != nil
-		})
-	})
-	if rejecting == nil {
-		return side
+func isColumn(e plan.Expr) bool {
+	_, is := e.(*plan.Ref)
+	return is
+}
+
+// skipPartitions spares n's scans the partitions that fail some conditions. Its reader must ignore
+// the rows that fail one, and those that are NULL in a column that one reads. It visits each node
+// once, however many of the joins below pass conditions on.
+func skipPartitions(n plan.Node, conditions []plan.Expr) plan.Node {
+	if conditions = confinedTo(n.Output(), conditions); conditions == nil {
+		return n
 	}
-	return pushFilters(side, rejecting)
+	through := func(items []plan.Assignment) []plan.Expr {
+		items = slices.DeleteFunc(slices.Clone(items), func(a plan.Assignment) bool { return !isColumn(a.Expr) })
+		return substituteAll(confinedTo(plan.Assigned(items), conditions), plan.Definitions(items))
+	}
+	switch n := n.(type) {
+	case *plan.Scan:
+		scan, partitioning := *n, PartitionColumns(n)
+		pruning, _ := split(conditions, func(c plan.Expr) bool { return plan.Uses(c).Within(partitioning) })
+		scan.Filter = plan.AllOf(withoutRepeats(append(plan.Conjuncts(n.Filter), pruning...)))
+		return &scan
+	case *plan.SetOp:
+		return plan.MapInputs(n, func(input plan.Node) plan.Node {
+			return skipPartitions(input, substituteAll(conditions, plan.Renaming(n.Columns, input.Output())))
+		})
+	case *plan.Project:
+		conditions = through(n.Items)
+	case *plan.Aggregate:
+		conditions = through(commonKeys(n))
+	case *plan.Window:
+		conditions = confinedTo(commonPartitioning(n), conditions)
+	case *plan.Join:
+		left, across := plan.SetOf(n.Left.Output()), plan.Bindings{}
+		for _, pair := range Equalities(plan.Conjuncts(n.On)) {
+			if left.Has(pair[0]) != left.Has(pair[1]) {
+				across[pair[0].ID] = pair[1].Ref()
+			}
+		}
+		for _, side := range plan.Inputs(n) {
+			conditions = append(conditions, substituteAll(confinedTo(side.Output(), conditions), across)...)
+		}
+		conditions = withoutRepeats(conditions)
+	case *plan.Filter, *plan.Generate, *plan.Sort:
+	default:
+		return n
+	}
+	return plan.MapInputs(n, func(input plan.Node) plan.Node { return skipPartitions(input, conditions) })
+}
+
+// confinedTo picks the conditions that read some of the columns and no others.
+func confinedTo(columns []plan.Column, conditions []plan.Expr) []plan.Expr {
+	set := plan.SetOf(columns)
+	confined, _ := split(conditions, func(c plan.Expr) bool {
+		used := plan.Uses(c)
+		return len(used) > 0 && used.Within(set)
+	})
+	return confined
+}
+
+func withoutRepeats(conditions []plan.Expr) (list []plan.Expr) {
+	for _, c := range conditions {
+		if !slices.ContainsFunc(list, func(old plan.Expr) bool { return plan.Same(old, c) }) {
+			list = append(list, c)
+		}
+	}
+	return list
 }
 
 // Equalities lists the pairs of columns that the conditions say are equal, each both ways round.
@@ -173,43 +212,36 @@ func Equalities(conditions []plan.Expr) [][2]plan.Column {
 	return pairs
 }
 
-// Origin is the partition column of a scan that some column repeats.
-type Origin struct {
-	Scan   *plan.Scan
-	Column plan.ScanColumn
+// An origin is the partition column of a scan that some column repeats.
+type origin struct {
+	scan   *plan.Scan
+	column plan.ColumnID
 }
 
-// Origins finds the columns of n that, where not NULL, repeat a partition column. Some may be
-// dropped before n's output.
-func Origins(n plan.Node) map[plan.ColumnID]Origin {
-	origins := map[plan.ColumnID]Origin{}
-	var visit func(plan.Node)
+// origins finds the output columns of n that, where not NULL, repeat a partition column.
+func origins(n plan.Node) map[plan.ColumnID]origin {
+	found := map[plan.ColumnID]origin{}
 	follow := func(input plan.Node, items []plan.Assignment) {
-		visit(input)
+		below := origins(input)
 		for _, item := range items {
-			if ref, is := item.Expr.(*plan.Ref); is && origins[ref.Column.ID].Scan != nil {
-				origins[item.Column.ID] = origins[ref.Column.ID]
+			if ref, is := item.Expr.(*plan.Ref); is && below[ref.Column.ID].scan != nil {
+				found[item.Column.ID] = below[ref.Column.ID]
 			}
 		}
 	}
-	visit = func(n plan.Node) {
-		switch n := n.(type) {
-		case *plan.Scan:
-			for _, c := range n.Columns {
-				if c.Partition {
-					origins[c.Column.ID] = Origin{n, c}
-				}
-			}
-		case *plan.Project:
-			follow(n.Input, n.Items)
-		case *plan.Aggregate:
-			follow(n.Input, n.Keys)
-		case *plan.Filter, *plan.Join, *plan.Window, *plan.Generate, *plan.Sort, *plan.Limit:
-			for _, input := range plan.Inputs(n) {
-				visit(input)
-			}
+	switch n := n.(type) {
+	case *plan.Scan:
+		for id := range PartitionColumns(n) {
+			found[id] = origin{n, id}
+		}
+	case *plan.Project:
+		follow(n.Input, n.Items)
+	case *plan.Aggregate:
+		follow(n.Input, n.Keys)
+	case *plan.Filter, *plan.Join, *plan.Window, *plan.Generate, *plan.Sort, *plan.Limit:
+		for _, input := range plan.Inputs(n) {
+			follow(input, plan.Keep(input.Output()))
 		}
 	}
-	visit(n)
-	return origins
+	return found
 }
