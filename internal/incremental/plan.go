@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"strings"
 
 	"github.com/windrow-project/windrow/internal/engine/duck"
 	"github.com/windrow-project/windrow/internal/intermediates"
@@ -36,8 +37,8 @@ type Plan struct {
 	host    Host
 	windows []*window
 	series  map[string]*series
-	passed  []intermediates.Series // wanted, but for a change in their dimensions
-	extents map[string]extent      // by table and filter
+	passed  map[intermediates.Series]progressive.Remedy // wanted, but for an objection
+	extents map[string]extent                           // by table and filter
 }
 
 // Step makes one intermediate.
@@ -58,7 +59,7 @@ func (s *Step) Done(kept intermediates.Entry) { s.piece.Entry, s.piece.ready = k
 
 // New splits an optimised plan whose scans are resolved, and pins the intermediates that it reuses.
 func New(ctx context.Context, host Host, query plan.Node, ids *plan.IDs) (*Plan, error) {
-	p := &Plan{host: host, series: map[string]*series{}, extents: map[string]extent{}}
+	p := &Plan{host: host, series: map[string]*series{}, passed: map[intermediates.Series]progressive.Remedy{}, extents: map[string]extent{}}
 	var err error
 	if p.Result, err = progressive.Split(query, ids, host.Settings, supplier{ctx, p}); err != nil {
 		return p, err
@@ -89,8 +90,8 @@ type supplier struct {
 func (s supplier) Objection(f *progressive.Fragment) (progressive.Objection, error) {
 	name := s.nameOf(f)
 	objection, err := s.host.Store.Objection(s.ctx, name)
-	if objection.Remedy == progressive.JoinInMerge {
-		s.passed = append(s.passed, name)
+	if objection.Remedy != 0 {
+		s.passed[name] = objection.Remedy
 	}
 	return objection, err
 }
@@ -104,7 +105,11 @@ func (p *Plan) nameOf(f *progressive.Fragment) intermediates.Series {
 		sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %s", p.host.Engine, p.host.Project, id))
 		return hex.EncodeToString(sum[:16])
 	}
-	return intermediates.Series{ID: scoped(f.Series), Shape: scoped(f.Shape), Project: p.host.Project, Summary: f.Summary()}
+	name := intermediates.Series{ID: scoped(f.Series), Shape: scoped(f.Shape), Project: p.host.Project, Summary: f.Summary()}
+	if f.Family != "" {
+		name.Family, name.States = scoped(f.Family), strings.Join(f.States, " ")
+	}
+	return name
 }
 
 // An extent is that of one table's window.

@@ -34,7 +34,7 @@ func (p *Plan) Tally() Tally {
 	for _, w := range p.windows {
 		tally.Saved += w.saved()
 		for _, s := range w.merged {
-			count(w.Window, w.Of(s), w.piece(s).fresh)
+			count(w.Window, w.Of(s), w.piece(s).readsSource())
 		}
 	}
 	for _, w := range p.Unsplit {
@@ -52,7 +52,7 @@ func (p *Plan) Tally() Tally {
 
 func (w *window) saved() (total time.Duration) {
 	for _, s := range w.merged {
-		if piece := w.piece(s); !piece.fresh {
+		if piece := w.piece(s); !piece.readsSource() {
 			total += piece.Cost
 		}
 	}

@@ -65,6 +65,8 @@ func (w *window) fates() []Cell {
 		cell, piece := &cells[i], w.piece(s)
 		cell.Partition, cell.State = w.Name(w.Of(s)), "computed"
 		switch {
+		case piece.borrowed:
+			cell.State, cell.Reason, cell.SavedMS = "reused", "kept by a query with more aggregates", piece.Cost.Milliseconds()
 		case !piece.fresh:
 			if cell.State, cell.Reason, cell.SavedMS = "reused", "unchanged", piece.Cost.Milliseconds(); piece.RolledUp {
 				cell.Reason += ", rolled up"

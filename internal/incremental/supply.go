@@ -21,6 +21,8 @@ type piece struct {
 	path  string // once it is pinned or planned
 	fresh bool   // made by this run
 	ready bool
+	// borrowed says that this run cuts it from another fragment's, and so does not read its source.
+	borrowed bool
 }
 
 // A window is one use of a fragment.
@@ -40,6 +42,8 @@ type run struct {
 	cover  []progressive.Span
 }
 
+func (p *piece) readsSource() bool { return p.fresh && !p.borrowed }
+
 func (w *window) piece(s progressive.Span) *piece { return w.series.pieces[w.Digest(s).String()] }
 
 func (p *Plan) supply(ctx context.Context, f *progressive.Fragment) (supply progressive.Supply, err error) {
@@ -56,8 +60,11 @@ func (p *Plan) supply(ctx context.Context, f *progressive.Fragment) (supply prog
 	if err := p.cover(ctx, w); err != nil {
 		return supply, err
 	}
-	p.windows = append(p.windows, w)
 	clustered := p.clusters(w)
+	if err := p.borrow(ctx, w, clustered); err != nil {
+		return supply, err
+	}
+	p.windows = append(p.windows, w)
 	for _, r := range w.runs {
 		at := slices.IndexFunc(supply.Runs, func(other progressive.Run) bool { return slices.Equal(other.Truths, r.truths) })
 		if at < 0 {
@@ -136,16 +143,19 @@ func (p *Plan) cover(ctx context.Context, w *window) error {
 	return nil
 }
 
-// kept finds the series' pieces that hold exactly what some span of the window holds now.
-func (w *window) kept() []progressive.Span {
+// kept finds the spans of the window that its series has pieces for.
+func (w *window) kept() []progressive.Span { return w.spansOf(w.series.pieces) }
+
+// spansOf finds the pieces that hold exactly what some span of the window holds now.
+func (w *window) spansOf(pieces map[string]*piece) []progressive.Span {
 	positions := make(map[string]int, len(w.Slices))
 	for i := range w.Slices {
 		positions[w.Name(w.Slices[i:i+1])] = i
 	}
 	var spans []progressive.Span
-	for _, piece := range w.series.pieces {
+	for digest, piece := range pieces {
 		from, inside := positions[piece.First]
-		if s := (progressive.Span{From: from, To: from + piece.Slices}); inside && s.To <= len(w.Slices) && w.piece(s) == piece {
+		if s := (progressive.Span{From: from, To: from + piece.Slices}); inside && s.To <= len(w.Slices) && w.Digest(s).String() == digest {
 			spans = append(spans, s)
 		}
 	}

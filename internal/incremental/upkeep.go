@@ -121,8 +121,10 @@ func (w *window) tooLarge() bool {
 // Settle records what the run used, so that it is kept, and lets go of what no job needs any more.
 func (p *Plan) Settle(ctx context.Context) (err error) {
 	store := p.host.Store
-	for _, name := range p.passed {
-		err = errors.Join(err, store.Pass(ctx, name))
+	for name, remedy := range p.passed {
+		if remedy == progressive.JoinInMerge || p.Reason == "" { // wide sums that were no cure are let lapse
+			err = errors.Join(err, store.Pass(ctx, name))
+		}
 	}
 	uses := map[string]intermediates.Use{}
 	for _, w := range p.windows {

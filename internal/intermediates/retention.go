@@ -14,6 +14,8 @@ import (
 const (
 	// unusedLife is long enough for a monthly job to come round.
 	unusedLife = 35 * 24 * time.Hour
+	// nextNight is long enough for a nightly job to come round.
+	nextNight = 36 * time.Hour
 	// SmallBytes is so little that to weigh it against its source would make a trial on a small table
 	// behave unlike production.
 	SmallBytes = 4 << 20
@@ -31,10 +33,21 @@ type Claim struct {
 }
 
 // replaces reports whether the older claim was most likely made by an earlier run of the same job, or
-// is so far behind that its job's next run would use nothing of it.
+// has been left behind. A backfill replaces no later window, and this week does not replace the last
+// week that a script compares it with.
 func (c Claim) replaces(older Claim) bool {
-	length := older.To.Sub(older.From)
-	return c.From.Equal(older.From) || c.To.Sub(c.From) == length || c.To.Sub(older.To) > length || c.At.Sub(older.At) > unusedLife
+	length, ahead, age := older.To.Sub(older.From), c.To.Sub(older.To), c.At.Sub(older.At)
+	switch {
+	case age > unusedLife:
+		return true
+	case ahead < 0:
+		return false
+	case c.From.Equal(older.From):
+		return true
+	case ahead <= length:
+		return c.To.Sub(c.From) == length
+	}
+	return age >= min(2*length, nextNight)
 }
 
 // Use is what one run did with a series.

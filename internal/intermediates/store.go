@@ -24,6 +24,8 @@ type Store struct{ *warehouse.Warehouse }
 type Series struct {
 	ID      string `json:"id"`
 	Shape   string `json:"shape"`
+	Family  string `json:"family,omitempty"`
+	States  string `json:"states,omitempty"` // between spaces
 	Project string `json:"project"`
 	Summary string `json:"summary"`
 }
@@ -45,6 +47,17 @@ func (s Store) dir(series string) string { return filepath.Join(s.Home, "interme
 
 func (s Store) path(series, digest string) string {
 	return filepath.Join(s.dir(series), digest+".parquet")
+}
+
+// Relatives lists the ids and states of the other series of a family, the smallest first.
+func (s Store) Relatives(ctx context.Context, series Series) (list []Series, err error) {
+	var relative Series
+	err = catalog.Each(ctx, s.Catalog, `SELECT id, states FROM series WHERE family = $1 AND id <> $2 AND bytes > 0 ORDER BY bytes`,
+		[]any{series.Family, series.ID}, []any{&relative.ID, &relative.States}, func() error {
+			list = append(list, relative)
+			return nil
+		})
+	return list, err
 }
 
 // Entries lists a series, newest first.
@@ -126,8 +139,9 @@ func (s Store) forget(tx *sql.Tx, series string, list []Entry) error {
 }
 
 func (s Store) touch(tx *sql.Tx, series Series) error {
-	_, err := tx.Exec(`INSERT INTO series (id, shape, project, summary, used_at) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (id) DO UPDATE SET used_at = excluded.used_at`, series.ID, series.Shape, series.Project, series.Summary, s.Now().UnixMilli())
+	_, err := tx.Exec(`INSERT INTO series (id, shape, family, states, project, summary, used_at) VALUES ($1, $2, $3, $4, $5, $6, $7)
+		ON CONFLICT (id) DO UPDATE SET used_at = excluded.used_at`,
+		series.ID, series.Shape, series.Family, series.States, series.Project, series.Summary, s.Now().UnixMilli())
 	return err
 }
 

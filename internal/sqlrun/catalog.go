@@ -3,6 +3,7 @@ package sqlrun
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/windrow-project/windrow/internal/sql/schema"
 	"github.com/windrow-project/windrow/internal/warehouse"
@@ -12,9 +13,18 @@ import (
 type snapshotCatalog struct {
 	ctx      context.Context
 	snapshot *warehouse.Snapshot
+	// pretended holds, by full name, what a warming script would have created, altered or dropped.
+	pretended map[string]*schema.Table
+}
+
+func (t *transaction) catalog(ctx context.Context) snapshotCatalog {
+	return snapshotCatalog{ctx, t.snapshot, t.pretended}
 }
 
 func (c snapshotCatalog) Table(project, name string) (*schema.Table, error) {
+	if table, is := c.pretended[strings.ToLower(project+"."+name)]; is {
+		return table, nil
+	}
 	return c.snapshot.Table(c.ctx, project, name)
 }
 

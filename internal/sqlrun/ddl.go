@@ -85,7 +85,7 @@ func (t *transaction) define(ctx context.Context, statement stmt.Statement) erro
 }
 
 func (t *transaction) createTable(ctx context.Context, s *stmt.CreateTable) error {
-	existing, err := t.snapshot.Table(ctx, s.Table.Project, s.Table.Name)
+	existing, err := t.catalog(ctx).Table(s.Table.Project, s.Table.Name)
 	switch {
 	case err != nil || existing != nil && s.IfNotExists:
 		return err
@@ -117,7 +117,7 @@ func localPath(location string) (string, error) {
 }
 
 func (t *transaction) dropTable(ctx context.Context, s *stmt.DropTable) error {
-	table, err := t.snapshot.Table(ctx, s.Project, s.Name)
+	table, err := t.catalog(ctx).Table(s.Project, s.Name)
 	switch {
 	case table != nil:
 		t.change("DROP", warehouse.DropTable{Table: table})
@@ -140,7 +140,7 @@ func (t *transaction) changeEach(ctx context.Context, operation string, scan *pl
 		return err
 	}
 	partitions, err := t.chosen(ctx, scan)
-	if err == nil && len(partitions) == 0 && !mayBeNone {
+	if err == nil && len(partitions) == 0 && !mayBeNone && !t.warming {
 		return diag.Errorf(diag.DDL, "table %s has no such partition", scan.Table.FullName())
 	}
 	for _, values := range partitions {

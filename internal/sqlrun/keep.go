@@ -95,7 +95,7 @@ func (r *Runner) handleKeep(ctx context.Context, attempt executor.Attempt, repor
 	if err != nil {
 		return nil, err
 	}
-	if k.Entry.Rows = files[0].Rows; !k.Entry.RolledUp {
+	if k.Entry.Rows = files[0].Rows; k.Entry.Cost == 0 { // else it is made from others, and stands for their cost
 		k.Entry.Cost = time.Since(start)
 	}
 	return intermediates.Store{Warehouse: r.Warehouse}.Add(ctx, k.Series, k.Entry, k.Copy.Path)

@@ -123,7 +123,7 @@ func (t *transaction) holdsChangeTo(r *schema.Resource) bool {
 
 // tableResource resolves a table as any scan does, so that the statement is known to have read it.
 func (t *transaction) tableResource(ctx context.Context, r *schema.Resource) (rows *program.Rows, hash string, err error) {
-	table, err := snapshotCatalog{ctx, t.snapshot}.Table(r.TableProject, r.Table)
+	table, err := t.catalog(ctx).Table(r.TableProject, r.Table)
 	if err != nil {
 		return nil, "", err
 	}

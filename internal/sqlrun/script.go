@@ -17,6 +17,7 @@ import (
 	"github.com/windrow-project/windrow/internal/sql/diag"
 	"github.com/windrow-project/windrow/internal/sql/parser"
 	"github.com/windrow-project/windrow/internal/sql/program"
+	"github.com/windrow-project/windrow/internal/sql/schema"
 	"github.com/windrow-project/windrow/internal/sql/settings"
 	"github.com/windrow-project/windrow/internal/warehouse"
 )
@@ -38,7 +39,8 @@ type script struct {
 
 	session
 	record    Record
-	shown     int // results so far
+	shown     int                      // results so far
+	pretended map[string]*schema.Table // while warming: those created, altered or dropped, by full name
 	inspected map[string]program.Traits
 }
 

@@ -60,22 +60,6 @@ func (t *transaction) computePlainly(ctx context.Context, n plan.Node, to destin
 	return FilesOf(outcomes[0].Results[0])
 }
 
-// warm stands in for prepare and compute in a job that only builds ahead.
-func (t *transaction) warm(ctx context.Context, n plan.Node) error {
-	n, err := t.prepare(ctx, n)
-	if err != nil || !t.settings.Progressive.Enabled {
-		return err
-	}
-	p, err := t.split(ctx, n)
-	if err == nil && len(p.Steps) > 0 {
-		_, err = t.runSteps(ctx, n, p)
-	}
-	if err == nil {
-		t.conclude(ctx, p)
-	}
-	return err
-}
-
 // describePlan is what EXPLAIN says of how compute would run a resolved plan.
 func (t *transaction) describePlan(ctx context.Context, n plan.Node) (string, error) {
 	if !t.settings.Progressive.Enabled {
@@ -158,11 +142,18 @@ func (t *transaction) conclude(ctx context.Context, p *incremental.Plan) {
 	}
 	t.run.Notef(status.Closing, "%s", line)
 
-	t.warnOfUpkeep(p.RollUp(func(steps []*incremental.Step) error {
+	err := p.RollUp(func(steps []*incremental.Step) error {
 		outcomes, err := t.run.RunJob(ctx, t.keepStage("R1", steps))
-		return cmp.Or(err, finish(steps, outcomes[0]))
-	}))
-	t.warnOfUpkeep(p.Settle(ctx))
+		if err != nil {
+			return err
+		}
+		return finish(steps, outcomes[0])
+	})
+	if failure, is := errors.AsType[*diag.Error](err); is && failure.Code == diag.Overflow {
+		t.warnOfUpkeep(p.Reject(ctx, progressive.Objection{Reason: "its sums overflow when they are rolled up", Remedy: progressive.WideSums}))
+		return
+	}
+	t.warnOfUpkeep(errors.Join(err, p.Settle(ctx)))
 }
 
 // warnOfUpkeep reports a failure that costs later runs time, and this one nothing.

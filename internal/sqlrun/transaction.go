@@ -81,7 +81,7 @@ func (t *transaction) statement(ctx context.Context, source ast.Statement) (bran
 		return nil, err
 	}
 	t.ids = &plan.IDs{}
-	bound, err := bind.New(snapshotCatalog{ctx, t.snapshot}, t.settings, t.project.Name, t.now, t.ids).With(t.programs(ctx)).Statement(t.variables, source)
+	bound, err := bind.New(t.catalog(ctx), t.settings, t.project.Name, t.now, t.ids).With(t.programs(ctx)).Statement(t.variables, source)
 	if err != nil {
 		return nil, err
 	}
@@ -139,6 +139,7 @@ func (t *transaction) change(operation string, changes ...warehouse.Change) {
 
 func (t *transaction) commit(ctx context.Context, name string) error {
 	if t.warming {
+		t.pretend()
 		return nil
 	}
 	if len(t.changes) > 0 {

@@ -171,6 +171,9 @@ func (g generator) query() query {
 			"SELECT * FROM (SELECT k, id, v, ds, ROW_NUMBER() OVER (PARTITION BY k ORDER BY ds DESC, id, v, m) rn FROM %s) t WHERE rn = 1",
 			"SELECT u, v, ds = '${bizdate}' FROM %s QUALIFY RANK() OVER (PARTITION BY u ORDER BY v DESC) < 3",
 			"SELECT k, v FROM %s QUALIFY DENSE_RANK() OVER (PARTITION BY k ORDER BY v) <= 2",
+			"SELECT f.k, v, r.rate FROM %s LEFT JOIN snapshots r ON f.v > r.rate AND r.ds = '${bizdate}' QUALIFY RANK() OVER (PARTITION BY f.k ORDER BY v) <= 2",
+			"SELECT f.k, v, r.rate FROM %s JOIN snapshots r ON f.k = r.k AND r.ds = '${bizdate}' QUALIFY RANK() OVER (PARTITION BY f.k ORDER BY v) <= 2",
+			"SELECT u, MIN(DATEDIFF(GETDATE(), DATEADD(TO_DATE(ds, 'yyyymmdd'), v * 5, 'hh'), 'dd')) FROM %s GROUP BY u",
 			"SELECT id, v FROM %s ORDER BY v DESC, id LIMIT 4 OFFSET 1",
 		), s.from)
 	case 10:

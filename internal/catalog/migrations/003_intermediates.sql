@@ -4,6 +4,8 @@
 CREATE TABLE series (
     id TEXT PRIMARY KEY,
     shape TEXT NOT NULL, -- shared by series that differ only in the contents of their dimensions
+    family TEXT NOT NULL, -- shared by series that group the same rows by the same keys
+    states TEXT NOT NULL, -- what it keeps for each group: hashes, between spaces
     project TEXT NOT NULL,
     summary TEXT NOT NULL,
     bytes BIGINT NOT NULL DEFAULT 0,
@@ -15,6 +17,7 @@ CREATE TABLE series (
     claims TEXT NOT NULL DEFAULT '[]' -- JSON: the windows that use it
 );
 CREATE INDEX series_by_shape ON series (shape);
+CREATE INDEX series_by_family ON series (family);
 
 CREATE TABLE intermediates (
     series TEXT NOT NULL,

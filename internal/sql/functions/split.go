@@ -1,6 +1,7 @@
 package functions
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/windrow-project/windrow/internal/sql/plan"
@@ -93,6 +94,42 @@ func Repeat(state plan.AggCall, times plan.Expr) (plan.Expr, bool) {
 		return nil, false
 	}
 	return When(state.Filter, value), true
+}
+
+// SkipsNulls reports whether a row whose arguments are all NULL leaves a state as it was. A user's
+// aggregate is shown every row.
+func SkipsNulls(state plan.AggCall) bool {
+	_, isUsers := parseUserCall(state.Name)
+	return len(state.Args) > 0 && !isUsers
+}
+
+// OnDays cuts the chosen arguments of a DATEDIFF down to their day, if it looks no closer than that.
+// It returns any other expression as it is.
+func OnDays(e plan.Expr, chosen func(plan.Expr) bool) plan.Expr {
+	if call, is := e.(*plan.Call); !is || call.Name != "datediff" || !unitOf(call, 2).calendar() {
+		return e
+	}
+	return plan.MapArgs(e, func(arg plan.Expr) plan.Expr {
+		if !arg.Type().Is(types.KindDatetime, types.KindTimestamp) || len(plan.Uses(arg)) == 0 || IsMidnight(arg) || !chosen(arg) {
+			return arg
+		}
+		return internal("datetrunc", arg.Type(), arg, plan.String("dd"))
+	})
+}
+
+// IsMidnight reports whether a time is sure to be the start of a day, and so has few values.
+func IsMidnight(e plan.Expr) bool {
+	call, is := e.(*plan.Call)
+	switch {
+	case !is:
+		return false
+	case call.Name == "datetrunc":
+		return unitOf(call, 1).calendar()
+	case call.Name == "to_date" && len(call.Args) == 2:
+		format, constant := call.Args[1].(*plan.Literal)
+		return constant && !strings.Contains(strings.ToLower(fmt.Sprint(format.Value)), "hh")
+	}
+	return call.Name == plan.Cast && call.Args[0].Type().Is(types.KindDate)
 }
 
 // Narrow returns a smaller type that holds all but enormous values of a state. The engine

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
@@ -16,8 +17,68 @@ func Format(n Node) string {
 			write(child, depth+1)
 		}
 	}
-	write(n, 0)
+	write(tidy(n, Bindings{}), 0)
 	return out.String()
+}
+
+// tidy returns a plan that is only for printing. It has no projections that would tell the reader
+// nothing, and each nameless column is called after its value, which is noted in names.
+func tidy(n Node, names Bindings) Node {
+	n = MapChildren(n, func(child Node) Node {
+		child = tidy(child, names)
+		if p, is := child.(*Project); is && !slices.ContainsFunc(p.Items, changes) {
+			return p.Input
+		}
+		return child
+	})
+	n = MapExprs(n, func(e Expr) Expr { return Substitute(e, names) })
+	name := func(items []Assignment) {
+		for i, a := range items {
+			if a.Column.Name == "" {
+				items[i].Column.Name = FormatExpr(a.Expr)
+				names[a.Column.ID] = items[i].Column.Ref()
+			}
+		}
+	}
+	switch n := n.(type) {
+	case *Aggregate:
+		name(n.Keys)
+	case *Project:
+		if below, is := n.Input.(*Project); is && !slices.ContainsFunc(n.Items, func(a Assignment) bool { return len(Args(a.Expr)) > 0 }) {
+			for i, a := range n.Items {
+				n.Items[i].Expr = Substitute(a.Expr, Definitions(below.Items))
+			}
+			n.Input = below.Input
+		}
+		name(n.Items)
+	}
+	return n
+}
+
+func changes(a Assignment) bool {
+	ref, is := a.Expr.(*Ref)
+	return !is || ref.Column.Name != a.Column.Name
+}
+
+// notation writes the steps of split aggregates that have a familiar form.
+func notation(name string) string {
+	switch name {
+	case "$times":
+		return "(%s * %s)"
+	case "$mean":
+		return "(%s / %s)"
+	case "$positive":
+		return "(%s > 0)"
+	case "$present":
+		return "(%s is not null)"
+	case "$between":
+		return "(%s between %s and %s)"
+	case "$or_zero":
+		return "coalesce(%s, 0)"
+	case "$recode":
+		return "%s"
+	}
+	return ""
 }
 
 func describe(n Node) string {
@@ -81,6 +142,10 @@ func FormatExpr(e Expr) string {
 		switch {
 		case e.Name == Cast:
 			return fmt.Sprintf("cast(%s as %s)", args[0], e.Result)
+		case e.Name == Case && len(args) == 3:
+			return "if(" + strings.Join(args, ", ") + ")"
+		case notation(e.Name) != "":
+			return fmt.Sprintf(notation(e.Name), each(args, func(arg string) any { return arg })...)
 		case isOperator && len(args) > 1:
 			return "(" + strings.Join(args, " "+e.Name+" ") + ")"
 		}
@@ -104,6 +169,9 @@ func formatValue(value any) string {
 // FormatCall prints an aggregate as FormatExpr does an expression.
 func FormatCall(c AggCall) string {
 	args := list(c.Args, FormatExpr)
+	if c.Name == "count" && args == "" {
+		args = "*"
+	}
 	if c.Distinct {
 		args = "distinct " + args
 	}
@@ -124,9 +192,13 @@ func formatKey(k SortKey) string {
 	return FormatExpr(k.Expr)
 }
 
-// Title is the part of a call's name that is for people. That of a user's function goes on after an @.
+// Title is the part of a call's name that is for people. That of a user's function goes on after
+// an @, and that of an internal step starts with a dollar sign.
 func Title(name string) string {
 	title, _, _ := strings.Cut(name, "@")
+	if step, internal := strings.CutPrefix(title, "$"); internal {
+		return strings.ReplaceAll(step, " ", "_")
+	}
 	return title
 }
 

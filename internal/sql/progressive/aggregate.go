@@ -158,21 +158,21 @@ func (f *flow) isNumericDay(e plan.Expr) bool {
 func (g *grouping) firstRound(r *relation) plan.Node {
 	merge := plan.Aggregate{Sets: g.node.Sets, Items: slices.Clone(g.marks)}
 	var row []plan.Column
-	input := func(t types.Type) plan.Expr {
-		row = append(row, g.ids.New("", t))
+	input := func(like plan.Column) plan.Expr {
+		row = append(row, g.ids.New(like.Name, like.Type))
 		return row[len(row)-1].Ref()
 	}
 	for _, key := range g.node.Keys {
-		merge.Keys = append(merge.Keys, plan.Assignment{Column: key.Column, Expr: input(key.Column.Type)})
+		merge.Keys = append(merge.Keys, plan.Assignment{Column: key.Column, Expr: input(key.Column)})
 	}
 	if r.values != nil {
-		merge.Keys = append(merge.Keys, plan.Assignment{Column: r.value, Expr: input(r.value.Type)})
+		merge.Keys = append(merge.Keys, plan.Assignment{Column: r.value, Expr: input(r.value)})
 		if merge.Sets != nil {
 			merge.Sets = each(merge.Sets, func(set []int) []int { return append(slices.Clip(set), len(g.node.Keys)) })
 		}
 	}
 	for i, state := range r.states {
-		merge.Items = append(merge.Items, plan.AggItem{Column: r.merged[i], Call: functions.Merge(state, input(state.Result))})
+		merge.Items = append(merge.Items, plan.AggItem{Column: r.merged[i], Call: functions.Merge(state, input(r.merged[i]))})
 	}
 	if len(r.partials) == 1 {
 		s := r.partials[0]

@@ -76,7 +76,7 @@ func (s *partial) finish() {
 	})
 	f.Conditions = each(s.conditions, func(c plan.Assignment) plan.Expr { return s.flow.onScan(c.Expr) })
 	f.partial = optimize.Prune(f.Window.over(f.partial, nil))
-	f.Identity = f.identify(s.settings)
+	f.Identity = s.identify()
 }
 
 // onScan restates an expression on time alone for the columns of the window's first scan.
@@ -100,6 +100,31 @@ func (f *Fragment) Compute(run []Slice, clustered bool) plan.Node {
 // RollUp returns the plan of one intermediate that stands for several.
 func (f *Fragment) RollUp(paths []string, groups int64, clustered bool) plan.Node {
 	return f.stored(f.read(Supply{Runs: []Run{{Paths: paths}}, Groups: groups}, nil, f.merge), clustered)
+}
+
+// Extract returns the plan of an intermediate that is cut from one of the same family, whose states
+// include the fragment's own.
+func (f *Fragment) Extract(path string, states []string, clustered bool) plan.Node {
+	columns := slices.Clone(f.keys)
+	for i, state := range states {
+		column := plan.Column{ID: plan.ColumnID(-1 - i)} // never read
+		if own := slices.Index(f.States, state); own >= 0 && slices.Index(states, state) == i {
+			column = f.columns[len(f.keys)+own]
+		}
+		columns = append(columns, column)
+	}
+	return f.stored(&plan.Project{Input: &plan.Files{Paths: []string{path}, Columns: columns}, Items: plan.Keep(f.columns)}, clustered)
+}
+
+// Within reports whether the states of another fragment of its family include all of its own.
+func (f *Fragment) Within(states []string) bool {
+	for i, state := range f.States {
+		// Two calls may be spelt alike, and one column cannot be read as both.
+		if !slices.Contains(states, state) || slices.Contains(f.States[:i], state) {
+			return false
+		}
+	}
+	return true
 }
 
 // stored adds the bucket, and puts the rows in its order if they are to be clustered.

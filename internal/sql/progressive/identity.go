@@ -8,9 +8,9 @@ import (
 	"io"
 
 	"github.com/windrow-project/windrow/internal/sql/emit"
+	"github.com/windrow-project/windrow/internal/sql/optimize"
 	"github.com/windrow-project/windrow/internal/sql/plan"
 	"github.com/windrow-project/windrow/internal/sql/schema"
-	"github.com/windrow-project/windrow/internal/sql/settings"
 )
 
 // Reuse is safe because an intermediate depends on nothing outside its key:
@@ -27,41 +27,66 @@ import (
 type Identity struct {
 	// Series is shared by the intermediates that can be merged with each other.
 	Series string
-	// Shape is Series without the contents of the dimensions.
+	// Shape is Series without the contents of the dimensions, which it knows by name: scripts
+	// often drop one and create it again.
 	Shape string
+	// Family is shared by the fragments that group the same rows by the same keys, and States tells
+	// apart what they keep for each group. Both are empty for a fragment that does not group.
+	Family string
+	States []string
 }
 
-func (f *Fragment) identify(s *settings.Settings) Identity {
-	shape, dimensions := sha256.New(), sha256.New()
+func (s *partial) identify() (id Identity) {
+	f := s.fragment
+	id.Series, id.Shape = s.hash(f.stored(f.partial, false), f.RollUp(nil, 0, false))
+	if !s.grouped {
+		return id
+	}
+	keeping := func(states ...plan.AggItem) string {
+		sum, _ := s.hash(optimize.Prune(f.Window.over(&plan.Aggregate{Input: s.flow.kept, Keys: s.keys, Items: states}, nil)))
+		return sum
+	}
+	id.Family, id.States = keeping(), each(s.states, func(state plan.AggItem) string { return keeping(state) })
+	return id
+}
+
+// hash identifies plans over an empty window, with and without the contents of their dimensions.
+func (s *partial) hash(plans ...plan.Node) (with, without string) {
+	shape, contents := sha256.New(), sha256.New()
 	var withoutFiles func(plan.Node) plan.Node
 	withoutFiles = func(n plan.Node) plan.Node {
 		n = plan.MapChildren(n, withoutFiles)
 		if scan, is := n.(*plan.Scan); is {
-			describeScan(shape, scan, f.Window)
-			describePartitions(dimensions, scan.Partitions)
+			describeScan(shape, scan, s.flow.window)
+			fmt.Fprintf(contents, "table %d ", scan.Table.ID)
+			describePartitions(contents, scan.Partitions)
 			scan.Partitions = nil
+			if scan.Table.External != nil { // how its files are parsed is emitted only if there are some
+				standIn := schema.Partition{Values: make([]string, len(scan.Table.PartitionColumns)), Files: make([]schema.File, 2)}
+				scan.Partitions = []schema.Partition{standIn}
+			}
 		}
 		return n
 	}
-	fmt.Fprintf(shape, "%q %q", emit.Query(f.stored(withoutFiles(f.partial), false), s), emit.Query(f.RollUp(nil, 0, false), s))
+	for _, n := range plans {
+		fmt.Fprintf(shape, "%q", emit.Query(withoutFiles(n), s.settings))
+	}
 	sum := shape.Sum(nil)
-	series := sha256.Sum256(dimensions.Sum(sum))
-	return Identity{Series: hex.EncodeToString(series[:16]), Shape: hex.EncodeToString(sum[:16])}
+	whole := sha256.Sum256(contents.Sum(sum))
+	return hex.EncodeToString(whole[:16]), hex.EncodeToString(sum[:16])
 }
 
 func describeScan(out io.Writer, scan *plan.Scan, w *Window) {
-	fmt.Fprintf(out, "table %d %v", scan.Table.ID, scan.Table.External)
 	if i := w.indexOf(scan); i >= 0 {
-		fmt.Fprintf(out, " window %d by %v", i, w.unit[i])
+		fmt.Fprintf(out, "window %d of table %d by %v", i, scan.Table.ID, w.unit[i])
+	} else {
+		fmt.Fprintf(out, "dimension %q", scan.Table.FullName())
 	}
 	for _, c := range scan.Columns {
 		if c.Partition {
 			fmt.Fprintf(out, " partition column %d", c.Index)
 		} else {
 			fmt.Fprintf(out, " column %d", scan.Table.Columns[c.Index].ID)
-		}
-		if scan.Table.External != nil && !c.Partition {
-			fmt.Fprintf(out, " %q at %d", scan.Table.Columns[c.Index].Name, c.Index) // how its files are matched
 		}
 	}
 }

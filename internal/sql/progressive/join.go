@@ -15,13 +15,19 @@ func (p *planner) traceJoin(n *plan.Join) []*flow {
 			return []*flow{f}
 		}
 	}
-	if left != nil {
+	mirrors := right != nil && n.Kind != plan.Semi && n.Kind != plan.Anti
+	switch {
+	case mirrors && (left == nil || slices.ContainsFunc(right, (*flow).slides) && !slices.ContainsFunc(left, (*flow).slides)):
+		return p.joinDimension(right, mirror(n))
+	case left != nil:
 		return p.joinDimension(left, n)
 	}
-	if right == nil || n.Kind == plan.Semi || n.Kind == plan.Anti {
-		return nil
-	}
-	return p.joinDimension(right, mirror(n))
+	return nil
+}
+
+// slides tells a stretch of time from a dimension that merely has partitions.
+func (f *flow) slides() bool {
+	return f.window != nil && len(f.window.calendar) > 0 && f.window.Scans[0].Filter != nil
 }
 
 func mirror(n *plan.Join) *plan.Join {
@@ -67,12 +73,12 @@ func (p *planner) joinDayToDay(n *plan.Join, left, right flow) *flow {
 	if !p.settle(&left, n.Left.Output()) || !p.settle(&right, n.Right.Output()) {
 		return nil
 	}
-	tied, columns := map[int]int{}, plan.ColumnSet{}
+	tied, columns, echoes := map[int]int{}, plan.ColumnSet{}, map[plan.ColumnID]int{}
 	for _, pair := range optimize.Equalities(plan.Conjuncts(n.On)) {
 		leftIndex, inLeft := left.times[pair[0].ID]
 		rightIndex, inRight := right.times[pair[1].ID]
 		if inLeft && inRight && spelledAlike(pair[0], pair[1]) {
-			tied[leftIndex], columns[pair[0].ID] = rightIndex, pair[0]
+			tied[leftIndex], columns[pair[0].ID], echoes[pair[1].ID] = rightIndex, pair[0], leftIndex
 		}
 	}
 	if !left.narrow(columns) {
@@ -88,7 +94,10 @@ func (p *planner) joinDayToDay(n *plan.Join, left, right flow) *flow {
 		return nil
 	}
 	f.kept = &plan.Join{Kind: n.Kind, Left: left.kept, Right: right.kept, On: n.On}
-	if n.Kind == plan.Full {
+	switch n.Kind {
+	case plan.Inner: // a further table may be tied to either side
+		maps.Copy(f.times, echoes)
+	case plan.Full:
 		f.times = nil
 	}
 	return f

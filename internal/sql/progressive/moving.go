@@ -7,6 +7,7 @@ import (
 
 	"github.com/windrow-project/windrow/internal/sql/optimize"
 	"github.com/windrow-project/windrow/internal/sql/plan"
+	"github.com/windrow-project/windrow/internal/sql/schema"
 	"github.com/windrow-project/windrow/internal/sql/settings"
 )
 
@@ -23,7 +24,7 @@ func (p *planner) keepable(f *flow, e plan.Expr) bool {
 func (p *planner) moves(f *flow, e plan.Expr) bool {
 	switch e := e.(type) {
 	case *plan.Literal:
-		return e.Nightly || f.window.endsAt(e, p.settings.TimeZone)
+		return e.Nightly || p.isRunDate(f.window, e)
 	case *plan.Subquery:
 		if p.changes(f, e.Query) {
 			return true
@@ -100,18 +101,26 @@ func (w *Window) mentionsDate(e plan.Expr) bool {
 	return false
 }
 
-// endsAt reports whether a constant is a date at one of the window's moving ends.
-func (w *Window) endsAt(l *plan.Literal, zone *time.Location) bool {
-	t, isDate := dateOf(l, zone)
-	partitions := w.Scans[0].Partitions
+// isRunDate reports whether a constant is probably counted from the business date: it is at one of
+// the window's moving ends, or is as recent as the start of a 7-day or 30-day column.
+func (p *planner) isRunDate(w *Window, l *plan.Literal) bool {
+	t, isDate := dateOf(l, p.settings.TimeZone)
 	if !isDate || len(w.calendar) == 0 {
 		return false
 	}
-	within := func(end time.Time, days time.Duration) bool {
-		return t.Truncate(oneDay).Sub(end.Truncate(oneDay)).Abs() <= days*oneDay
+	daysAfter := func(partition schema.Partition) time.Duration {
+		return t.Truncate(oneDay).Sub(w.calendar.time(partition.Values).Truncate(oneDay)) / oneDay
 	}
-	first, last := w.calendar.time(partitions[0].Values), w.calendar.time(partitions[len(partitions)-1].Values)
-	return within(last, 1) || within(first, 0) && !w.Grows() && w.pattern != settings.Increasing
+	partitions := w.Scans[0].Partitions
+	afterFirst, afterLast := daysAfter(partitions[0]), daysAfter(partitions[len(partitions)-1])
+	switch {
+	case afterLast.Abs() <= 1:
+		return true
+	case afterFirst == 0:
+		return !w.Grows() && w.pattern != settings.Increasing
+	}
+	const recent, soon = -31, 7 // the newest days may not have arrived
+	return p.remedies&fewerGuesses == 0 && afterLast >= recent && afterLast <= soon
 }
 
 // dateOf reads a constant as a wall-clock time.

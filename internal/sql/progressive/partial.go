@@ -61,12 +61,12 @@ func (s *partial) lift(e plan.Expr) plan.Expr {
 	case s.isDayCondition(s.flow, e):
 		return s.column(&s.conditions, e)
 	case s.stores(e):
-		if s.grouped && isInstant(e.Type()) && !s.flow.onTimeAlone(e) {
+		if s.grouped && isInstant(e.Type()) && !s.flow.onTimeAlone(e) && !functions.IsMidnight(e) {
 			s.refusal = "each row's " + plan.FormatExpr(e) + " is used with something that changes every night"
 		}
 		return s.column(&s.keys, e)
 	}
-	e = plan.MapArgs(e, s.lift)
+	e = plan.MapArgs(functions.OnDays(e, func(arg plan.Expr) bool { return s.grouped && s.stores(arg) && !s.flow.onTimeAlone(arg) }), s.lift)
 	if subquery, is := e.(*plan.Subquery); is {
 		bindings := plan.Bindings{}
 		for _, c := range s.flow.kept.Output() {
@@ -92,14 +92,14 @@ func (s *partial) state(call plan.AggCall) plan.Expr { return s.choose(call, max
 
 func (s *partial) choose(call plan.AggCall, choices int) plan.Expr {
 	call = mapCall(call, simplify)
-	if isFalse(call.Filter) || len(call.Args) == 1 && isNull(call.Args[0]) {
+	if isFalse(call.Filter) || len(call.Args) == 1 && isNull(call.Args[0]) && functions.SkipsNulls(call) {
 		return plan.Null(call.Result)
 	}
 	inputs := callExprs(call)
 	_, constant := firstOf(call.Args).(*plan.Literal)
 	isMultiple := constant && call.Name == "sum" && call.Filter == nil && call.Result.IsInteger()
 	storable := !slices.ContainsFunc(inputs, func(e plan.Expr) bool { return !s.stores(e) })
-	if storable && !isMultiple && (!s.flow.padded || len(call.Args) > 0) {
+	if storable && !isMultiple && (!s.flow.padded || functions.SkipsNulls(call)) {
 		return s.keep(call)
 	}
 	// Store a state for each outcome of a moving condition, and let the merge choose.

@@ -34,8 +34,9 @@ type Remedy int
 
 // The remedies.
 const (
-	JoinInMerge Remedy = 1 << iota // keep every dimension out of the fragment
-	WideSums                       // store sums in 128 bits
+	JoinInMerge  Remedy = 1 << iota // keep every dimension out of the fragment
+	WideSums                        // store sums in 128 bits
+	fewerGuesses                    // take only the dates at the window's ends to move
 )
 
 // Supply is a set of intermediates that covers each slice of a window exactly once.
@@ -87,7 +88,7 @@ type planner struct {
 	settings *settings.Settings
 	store    Store
 	remedies Remedy // applied to the split being tried
-	wanted   Remedy // asked for by the store, in turning it down
+	wanted   Remedy // asked for in turning it down
 	reason   string // the first given for leaving something unsplit
 	err      error
 }
@@ -116,6 +117,10 @@ func (p *planner) splitAt(n plan.Node) plan.Node {
 		return p.topPerKey(n)
 	case *plan.Limit:
 		return p.topOverall(n)
+	case *plan.Window:
+		if p.trace(n.Input) != nil {
+			p.note("a window function needs the rows of several partitions at once")
+		}
 	case *plan.SetOp:
 		if n.Kind == plan.Union && !n.All {
 			return p.distinct(&plan.SetOp{Kind: plan.Union, All: true, Inputs: n.Inputs, Columns: n.Columns})
@@ -124,7 +129,7 @@ func (p *planner) splitAt(n plan.Node) plan.Node {
 	return nil
 }
 
-// attempt tries a split again with each remedy that the store asks for.
+// attempt tries a split again with each remedy that is asked for.
 func (p *planner) attempt(split func() plan.Node) plan.Node {
 	defer func(outer Remedy) { p.remedies = outer }(p.remedies)
 	for p.remedies = 0; ; p.remedies |= p.wanted {
@@ -187,7 +192,9 @@ func (p *planner) distinct(n plan.Node) plan.Node {
 func (p *planner) accept(partials ...*partial) bool {
 	for _, s := range partials {
 		if s.refusal != "" {
-			p.note(s.refusal)
+			if p.wanted = fewerGuesses; p.remedies&fewerGuesses != 0 {
+				p.note(s.refusal)
+			}
 			return false
 		}
 		if s.finish(); s.flow.window == nil {

@@ -85,7 +85,7 @@ func (p *planner) topOverall(n *plan.Limit) plan.Node {
 
 func (p *planner) rankedPartial(input plan.Node, keys []plan.Expr, order []plan.SortKey) *partial {
 	flows := p.trace(input)
-	if len(flows) != 1 || flows[0].later != nil {
+	if len(flows) != 1 || !flows[0].keepsRanking(keys) {
 		return nil
 	}
 	s := p.newPartial(flows[0], false)
@@ -99,6 +99,22 @@ func (p *planner) rankedPartial(input plan.Node, keys []plan.Expr, order []plan.
 	s.topKeys = bareColumns(each(keys, stored))
 	s.topOrder = each(order, func(key plan.SortKey) plan.SortKey { key.Expr = stored(key.Expr); return key })
 	return s
+}
+
+// keepsRanking reports whether a row that others of its key outrank is still outranked after the
+// later steps. That is so if they drop no row, or treat all the rows of a key alike.
+func (f *flow) keepsRanking(keys []plan.Expr) bool {
+	others := f.columns()
+	for _, key := range bareColumns(each(keys, f.inline)) {
+		delete(others, key.ID)
+	}
+	drops, discerns := false, false
+	for _, step := range f.later {
+		join, joins := step.(*plan.Join)
+		drops = drops || !joins || join.Kind != plan.Left
+		discerns = discerns || plan.Uses(plan.Exprs(step)...).Meets(others)
+	}
+	return !f.padded && (!drops || !discerns)
 }
 
 func (p *planner) ranked(s *partial, input plan.Node, rank func(rows plan.Node) plan.Node) plan.Node {

@@ -74,12 +74,12 @@ func (g *grouping) relationFor(x plan.Expr, bitmaps bool) (r *relation, conditio
 		return g.relations[at], conditional
 	}
 	r = g.newRelation()
-	r.values, r.bitmaps, r.value = values, bitmaps, g.ids.New("value", x.Type())
+	r.values, r.bitmaps, r.value = values, bitmaps, g.ids.New(plan.FormatExpr(values[0]), x.Type())
 	for i, s := range r.partials {
 		value := values[i]
 		if bitmaps {
 			value = functions.BitmapRange(value)
-			r.value.Type = value.Type()
+			r.value.Name, r.value.Type = plan.FormatExpr(value), value.Type()
 		}
 		r.rows[i] = append(r.rows[i], s.key(value))
 	}

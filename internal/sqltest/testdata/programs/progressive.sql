@@ -86,6 +86,16 @@ SELECT spread(DISTINCT v), spread(IF(ds = '20250104', v, NULL)) FROM events WHER
 ----
 990 | 0
 
+-- Unlike a built-in one, it is shown the NULLs that a condition on the day or an outer join gives it.
+CREATE FUNCTION nulls AS 'more.Nulls' USING 'more.py';
+SELECT nulls(IF(ds = '20250104', v, NULL)) FROM events WHERE ds BETWEEN '20250102' AND '20250104';
+----
+2
+
+SELECT nulls(v) FROM factor LEFT JOIN events ON n = v AND ds >= '20250101';
+----
+1
+
 CREATE VOLATILE FUNCTION unsteady AS 'more.Spread' USING 'more.py';
 -- @notes
 SELECT ds, unsteady(v) FROM events WHERE ds BETWEEN '20250102' AND '20250104' GROUP BY ds;
@@ -193,6 +203,15 @@ class Spread(BaseUDAF):
 
     def terminate(self, buffer):
         return buffer[-1] - buffer[0] if buffer else -1
+
+@annotate("bigint->bigint")
+class Nulls(Spread):
+    def iterate(self, buffer, v):
+        if v is None:
+            buffer.append(0)
+
+    def terminate(self, buffer):
+        return len(buffer)
 
 @annotate("string->string")
 class Words(BaseUDTF):

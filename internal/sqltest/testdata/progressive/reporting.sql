@@ -27,8 +27,8 @@ SET odps.progressive.enable=true;
 EXPLAIN SELECT SUM(v) FROM t WHERE ds BETWEEN '20250102' AND '20250107';
 ----
 Kept for each partition of default.t:
-  Filter $positive(count())
-    Aggregate count(), sum(v)
+  Filter (count(*) > 0)
+    Aggregate count(*), sum(v)
       Scan default.t (v)
 Partitions:
   reused   ds=20250102: unchanged
@@ -37,12 +37,9 @@ Partitions:
   reused   ds=20250106: unchanged
   computed ds=20250107: not kept yet
 Merge:
-  Project sum as _c0
-    Project sum(v) as sum
-      Aggregate sum(#11)
-        Project sum(v) as #11
-          Project count(), sum(v)
-            Intermediates: 5
+  Project sum(v) as _c0
+    Aggregate sum(sum(v))
+      Intermediates: 5
 Missing from the window: default.t/ds=20250104
 
 -- Why a query takes the plain plan.
@@ -70,6 +67,13 @@ SELECT COUNT(*) FROM t WHERE ds >= '20250106' AND at < GETDATE();
 ----
 1
 note: Partitions: 0 reused, 2 computed. Plain plan: each row's at is used with something that changes every night
+
+-- @notes
+SELECT SUM(v) OVER (ORDER BY ds) FROM t WHERE ds >= '20250106';
+----
+6
+7
+note: Partitions: 0 reused, 2 computed. Plain plan: a window function needs the rows of several partitions at once
 
 -- @notes
 SELECT UPPER(k) FROM t WHERE ds >= '20250107' LIMIT 1;

@@ -114,6 +114,5 @@ EXPLAIN INSERT OVERWRITE TABLE a SELECT n FROM west.a WHERE ds = '1' AND n > 0;
 ----
 Overwrite default.a:
 Project n
-  Project n
-    Filter (n > 0)
-      Scan west.a (n, ds) partitions where (ds = '1')
+  Filter (n > 0)
+    Scan west.a (n, ds) partitions where (ds = '1')
