@@ -113,6 +113,8 @@ func (e *Engine) StartRun(ctx context.Context, request flow.RunRequest) (flow.Ru
 	scheduled := timetable.Current(e.now())
 	if request.Date != "" {
 		scheduled = timetable.Scheduled(period)
+	} else if !request.Scheduled.IsZero() {
+		scheduled = request.Scheduled.In(timetable.Zone)
 	}
 	records := newRecords(like, scheduled)
 	if err := e.enqueue(ctx, v, records, nothing); err != nil {

@@ -86,7 +86,7 @@ func scheduledShardingJob(s site) {
 	s.enter("from", "2025-01-01")
 	s.enter("to", "2025-01-03")
 	s.click("button", "Start backfill")
-	s.see(".legend", "3 success")
+	s.see(".legend", "3 succeeded")
 	s.open("/projects/default/times")
 	s.see(".charts", "3 runs of the whole job")
 	s.open("/projects/default/jobs/cities")
@@ -95,6 +95,20 @@ func scheduledShardingJob(s site) {
 	s.click("a.node", "main")
 	s.click(".worker", "in <b>Xi'an</b>")
 	s.see(".log", "20250101 <b>Xi'an</b>")
+
+	at := time.Date(2025, 2, 3, 4, 45, 0, 0, time.UTC) // which no date or hour names
+	first, err := s.client.StartRun(s.Context(), windrow.RunRequest{Job: "cities", Scheduled: at})
+	s.must(err)
+	s.open("/projects/default/runs/" + first.ID)
+	s.click("button", "Rerun")
+	s.click("dialog button", "Rerun")
+	s.until("!location.pathname.endsWith('" + first.ID + "')")
+	s.see(".heading", "Success")
+	runs, err := s.client.Runs(s.Context(), windrow.RunFilter{Limit: 1})
+	s.must(err)
+	if again := runs[0]; again.ID == first.ID || !again.Scheduled.Equal(at) {
+		s.Errorf("the rerun is %s, for %s", again.ID, again.Scheduled)
+	}
 }
 
 func editingKeepsTheRest(s site) {
@@ -137,6 +151,8 @@ func sqlAndItsWindow(s site) {
 		INSERT INTO t PARTITION (ds) VALUES ('`+markup+`', '20250101'); `+query)
 	s.click("button", "Run")
 	s.see(".result td", markup)
+	s.value("fetch(" + find("a", "Download CSV") + ".href).then((answer) => answer.text()).then((text) => { window.downloaded = text })")
+	s.until(`window.downloaded?.includes('` + markup + `')`)
 
 	s.open(s.submit(windrow.SQL("SET odps.progressive.enable=true; INSERT INTO t PARTITION (ds) VALUES ('a', '20250103'); " + query)))
 	s.until("[...document.querySelectorAll('.strip > *')].map((cell) => cell.className).join() === 'is-reused,is-missing,is-computed'")

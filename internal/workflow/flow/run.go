@@ -103,6 +103,8 @@ type RunRequest struct {
 	Date   string            `json:"date,omitempty"`   // the business date, yyyymmdd or yyyymmddhh; by default yesterday
 	Params map[string]string `json:"params,omitempty"` // outrank the workflow's
 	Label  string            `json:"label,omitempty"`  // by default the workflow's
+	// Scheduled, in place of a Date, is the exact time that the run counts from, such as an earlier run's.
+	Scheduled time.Time `json:"scheduled,omitzero"`
 	// Resume takes up the date's last run again, from the steps that did not succeed.
 	Resume bool `json:"resume,omitempty"`
 }

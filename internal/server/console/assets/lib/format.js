@@ -50,7 +50,7 @@ export function periodNames(runs) {
 export const period = (text = '') => text.replace(/(?<=[hm])0s$/, '').replace(/(?<=h)0m$/, '');
 
 export function schedule({ cron, every, delay, at, timezone } = {}) {
-  const zone = timezone && h('span.muted', ` ${timezone}`);
+  const zone = timezone && h('span.muted.zone', ` ${timezone}`);
   if (cron) return [h('code', cron), zone];
   if (at) return [`Once, at ${at}`, zone];
   if (every) return `Every ${period(every)}`;

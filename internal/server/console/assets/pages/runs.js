@@ -24,7 +24,7 @@ async function backfillCard(id, refresh) {
   if (!runs.length) return null;
   runs.sort((a, b) => Date.parse(a.scheduled) - Date.parse(b.scheduled));
   const periodOf = periodNames(runs);
-  const tally = [...Map.groupBy(runs, (run) => run.status)].map(([status, group]) => h('span.key', { class: tone(status) }, `${group.length} ${status.toLowerCase()}`));
+  const tally = [...Map.groupBy(runs, (run) => run.status)].map(([status, group]) => h('span.key', { class: tone(status) }, `${group.length} ${status === 'SUCCESS' ? 'succeeded' : status.toLowerCase()}`));
   const cancel = may('writer') && !runs.every(done) && cancelButton('this backfill', path`/runs/${id}/cancel`, refresh, 'small');
   return card([`Backfill of ${runs[0].job} `, h('span.muted', runs.length === mostOfBackfill ? `its last ${mostOfBackfill} runs` : count(runs.length, 'run'))], h('div.legend', tally, cancel),
     h('div.window', h('div.strip', runs.map((run) => h('a', { class: tone(run.status), href: runPage(run.id), tabindex: -1, title: `${periodOf(run)}: ${stateName(run.status)}` }))),

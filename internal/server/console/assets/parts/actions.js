@@ -65,9 +65,8 @@ export function runButtons(run, refresh, kind) {
   if (!done(run)) return cancelButton('this run', path`/runs/${run.id}/cancel`, refresh, kind);
   if (run.status !== 'SUCCESS') return button(run.started ? 'Resume' : 'Run', () => api.post(path`/runs/${run.id}/retry`).then(refresh), kind);
   if (run.trigger === 'file') return null; // it has no registered job to run again
-  const date = run.date + run.scheduled.slice(11, 13); // with the hour, for a job that runs several times a day
   return rerunButton('Rerun', `${run.job} runs again for ${day(run.date)}, as the job is now.`, async () =>
-    runPage((await api.post('/runs', { job: run.job, date, params: run.params, label: run.label })).id), kind);
+    runPage((await api.post('/runs', { job: run.job, scheduled: run.scheduled, params: run.params, label: run.label })).id), kind);
 }
 
 export function instanceButtons(instance, refresh, kind) {

@@ -55,7 +55,7 @@ export function windowCard(record) {
   const cells = windows.flatMap((window) => window.cells);
   const reused = cells.filter((cell) => cell.state === 'reused');
   const summary = reused.length
-    ? h('span.saving', { title: 'The time that it took to compute them' }, `Reusing ${count(reused.length, 'partition')} saved ${duration(saved(reused))}`)
+    ? h('span.saving', { title: 'The time that it took to compute them' }, `Reusing ${count(reused.length, 'partition')} saved ${duration(saved(reused))} of work`)
     : h('span.muted', 'Nothing was reused');
   return card(windows.length > 1 ? 'Windows' : 'Window', summary, windows.map(strip));
 }

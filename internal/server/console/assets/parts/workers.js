@@ -2,7 +2,7 @@
 import { api, path } from '../lib/api.js';
 import { h, patch } from '../lib/dom.js';
 import { select } from '../lib/form.js';
-import { count, duration, elapsed, number } from '../lib/format.js';
+import { duration, elapsed, number } from '../lib/format.js';
 import { done } from '../lib/live.js';
 import { badge, card, stateName, toast, tone } from '../lib/ui.js';
 import { workerDetail } from './worker.js';
@@ -130,7 +130,7 @@ export class Workers {
 
   #draw() {
     const { name, total } = this.#stage;
-    const shown = this.#status ? `${this.#matches === mostFiltered ? 'the first ' : ''}${number(this.#matches)} of ${number(total)}` : count(total, 'worker');
+    const shown = this.#status ? `${this.#matches === mostFiltered ? 'the first ' : ''}${number(this.#matches)} of ${number(total)}` : number(total);
     patch(this.#title, `Workers of ${name} `, h('span.muted', shown));
     patch(this.#scale, `Timeline, ${duration(elapsed(this.#stage))}`);
     patch(this.#none, !this.#length && (this.#status ? 'No worker has this status.' : 'This stage has no workers.'));
