@@ -43,11 +43,11 @@ func (c *localClient) Kill(ctx context.Context, id string) error {
 	return c.Manager.Kill(ctx, id)
 }
 
-// readable returns an instance whose rows the caller may read. An admin's may come from any project.
-func (c *localClient) readable(ctx context.Context, id string) (Status, error) {
+// checkReadable refuses the rows of another project's instance, and to others an admin's, which may come from any.
+func (c *localClient) checkReadable(ctx context.Context, id string) error {
 	status, err := c.Status(ctx, id)
 	if err == nil && status.Caller.Has(Admin) {
 		err = access.From(ctx).Need(Admin, "read the rows of an admin's instance")
 	}
-	return status, err
+	return err
 }

@@ -28,7 +28,7 @@ func (c *localClient) Upload(_ context.Context, contents io.Reader) (string, err
 }
 
 func (c *localClient) Download(ctx context.Context, id string) (io.ReadCloser, error) {
-	if _, err := c.readable(ctx, id); err != nil {
+	if err := c.checkReadable(ctx, id); err != nil {
 		return nil, err
 	}
 	return c.depot().Take(id)

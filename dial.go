@@ -145,7 +145,7 @@ func (c *remoteClient) decode(response *http.Response, answer any) error {
 		return cmp.Or(response.Request.Context().Err(), err)
 	}
 	if err := json.Unmarshal(body, answer); err != nil {
-		return fmt.Errorf("%s does not answer as a Windrow server does: %v", c.server, err)
+		return fmt.Errorf("%s does not answer as a Windrow server does: %w", c.server, err)
 	}
 	return nil
 }
@@ -209,7 +209,7 @@ func (c *remoteClient) try(ctx context.Context, e exchange) (_ *http.Response, a
 	if err != nil {
 		failure, _ := errors.AsType[*net.OpError](err)
 		neverSent := failure != nil && failure.Op == "dial"
-		return nil, e.repeatable || neverSent && c.project.Name != "", fmt.Errorf("cannot reach %s: %v", c.server, errors.Unwrap(err))
+		return nil, e.repeatable || neverSent && c.project.Name != "", fmt.Errorf("cannot reach %s: %s", c.server, errors.Unwrap(err).Error()) // as text, so that no EOF passes for the end of results
 	}
 	if response.StatusCode < http.StatusMultipleChoices {
 		return response, false, nil

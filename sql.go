@@ -102,7 +102,7 @@ func sqlTitle(text string) string {
 }
 
 func (c *localClient) Result(ctx context.Context, id string, index int) (*Rows, error) {
-	if _, err := c.readable(ctx, id); err != nil { // the runner has every project's
+	if err := c.checkReadable(ctx, id); err != nil { // the runner has every project's
 		return nil, err
 	}
 	running, stop := context.WithCancel(ctx)

@@ -44,7 +44,7 @@ func (s *Server) refuse(err error) error {
 	if errors.Is(err, keys.ErrUnknown) {
 		return cmp.Or(s.limits.spend("", refusedRate), err)
 	}
-	return fmt.Errorf("%w: %v", wire.ErrInternal, err)
+	return fmt.Errorf("%w: %w", wire.ErrInternal, err)
 }
 
 // identify finds who sent a request: by a share link to its instance, if one will do, or by a key or a session.
