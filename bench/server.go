@@ -138,7 +138,7 @@ func serverHistory(b *bench) error {
 	}
 	table("Request (median)", fmt.Sprint(sizes[0], " instances"), fmt.Sprint(sizes[1], " instances"), "Ratio")
 	for i, steps := range [][]func() error{lists, failures, submissions} {
-		took, err := medians(101, steps...)
+		took, err := medians(501, steps...)
 		if err != nil {
 			return err
 		}
@@ -167,19 +167,22 @@ func copyHistory(home string, size int) error {
 
 func serverPolling(b *bench) error {
 	const clients, interval = 200, 200 * time.Millisecond
-	s, err := b.serve("polling")
-	if err != nil {
-		return err
-	}
-	defer s.stop()
-	err = s.run(fmt.Sprintf(`CREATE TABLE few AS SELECT EXPLODE(SEQUENCE(1, %d)) AS i;
-		CREATE TABLE many AS SELECT a.i * 1000 + b AS n FROM (SELECT EXPLODE(SEQUENCE(1, 1000)) AS i) a LATERAL VIEW EXPLODE(SEQUENCE(1, 1000)) t AS b`,
-		b.scaled(500)), func(string) {})
-	if err != nil {
-		return err
+	var servers [2]*server // one that no one polls, and one that they all do
+	for i := range servers {
+		s, err := b.serve(fmt.Sprint("polling", i))
+		if err != nil {
+			return err
+		}
+		defer s.stop()
+		err = s.run(fmt.Sprintf(`CREATE TABLE few AS SELECT EXPLODE(SEQUENCE(1, %d)) AS i;
+			CREATE TABLE many AS SELECT a.i * 1000 + b AS n FROM (SELECT EXPLODE(SEQUENCE(1, 1000)) AS i) a LATERAL VIEW EXPLODE(SEQUENCE(1, 1000)) t AS b`,
+			b.scaled(500)), func(string) {})
+		if servers[i] = s; err != nil {
+			return err
+		}
 	}
 	var polls, failures atomic.Int64
-	job := func(clients int) func() error {
+	job := func(s *server, clients int) func() error {
 		return func() error {
 			ctx, stop := context.WithCancel(context.Background())
 			var polling sync.WaitGroup
@@ -205,12 +208,14 @@ func serverPolling(b *bench) error {
 		}
 	}
 	const rounds = 5
-	took, err := medians(rounds, job(0), job(clients))
+	took, err := medians(rounds, job(servers[0], 0), job(servers[1], clients))
 	if err != nil || failures.Load() > 0 {
 		return errors.Join(err, fmt.Errorf("%d polls failed", failures.Load()))
 	}
-	table("A query on every core (median)", "Alone", "With 200 clients, on the same machine", "Ratio", "Polls a second")
+	table("A query (median)", "Alone", "With 200 clients, on the same machine", "Ratio", "Polls a second")
 	row("Wall time", millis(took[0]), millis(took[1]), ratio(took[1], took[0]), int(float64(polls.Load())/rounds/took[1].Seconds()))
+	alone, polled := servers[0].stop(), servers[1].stop()
+	row("The server's CPU, in all", millis(alone), millis(polled), ratio(polled, alone), fmt.Sprint((polled-alone).Microseconds()/max(polls.Load(), 1), " µs each"))
 	return nil
 }
 
