@@ -113,6 +113,15 @@ SELECT k, MIN(v * 3), MAX(v * 3) FROM orders WHERE v > 1 GROUP BY k;
 a | 6 | 21
 b | 6 | 21
 
+SELECT STDDEV(v) > 0, COUNT(DISTINCT v), SUM(v), MAX(k) FROM orders WHERE v <> 4;
+----
+true | 6 | 48 | b
+
+-- @progressive computed=0 reused=7
+SELECT SUM(IF(ds = '20250107', v, NULL)), COUNT(DISTINCT IF(ds >= '20250105', v, NULL)) FROM orders WHERE v <> 4;
+----
+14 | 3
+
 -- Each table of a long join states a window of its own, which reaches all the others.
 -- @progressive computed=2 reused=0
 SELECT COUNT(*) FROM orders a
@@ -147,6 +156,20 @@ SELECT AVG(v) / 1e18 FROM big;
 SELECT AVG(v) / 1e18 FROM big;
 ----
 4.0
+
+-- A percentile that falls on an infinite value.
+SELECT PERCENTILE(z, 1), PERCENTILE(z, 0.9), PERCENTILE(z, 0.65), PERCENTILE(z, 0.5), PERCENTILE_APPROX(z, 1)
+FROM (SELECT IF(v > 5, CAST('Infinity' AS DOUBLE), v) z FROM orders) o;
+----
+Infinity | Infinity | 5.0 | 4.0 | Infinity
+
+-- Conditions that pass along outer joins spare partitions, and lose no row.
+SELECT o.ds, u.region, p.v FROM (SELECT * FROM orders WHERE k = 'a' AND ds >= '20250105' AND ds < '20250107') o
+LEFT JOIN (SELECT u.ds, region FROM users u FULL JOIN orders x ON u.ds = x.ds AND x.k = u.k) u ON o.ds = u.ds
+LEFT JOIN (SELECT ds, SUM(v) OVER (ORDER BY ds) v FROM orders WHERE k = 'b') p ON p.ds = o.ds;
+----
+20250105 | NULL | 15
+20250106 | north | 21
 
 -- The time zone decides what a time in a CSV file means.
 CREATE EXTERNAL TABLE visits (at DATETIME) PARTITIONED BY (ds STRING) STORED AS TEXTFILE LOCATION '${dir}/visits';
