@@ -15,7 +15,7 @@ func splitTemplate(s *site) string {
 	case "$state":
 		return "CAST(" + of + "{$*} EXPORT_STATE AS $T)"
 	case "$finish":
-		return finishState(s, of)
+		return finishState(of)
 	case "$mean":
 		return meanOf(s, "$1", "$2")
 	case "$merge":
@@ -71,7 +71,7 @@ func meanOf(s *site, sum, count string) string {
 	return "(CAST(" + sum + " AS DOUBLE) / " + count + ")"
 }
 
-func finishState(s *site, name string) string {
+func finishState(name string) string {
 	engineName := name
 	if name == "approx_distinct" {
 		engineName = engineStates[name]
