@@ -2,8 +2,12 @@ package windrow
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"github.com/windrow-project/windrow/internal/access"
+	"github.com/windrow-project/windrow/internal/job"
+	"github.com/windrow-project/windrow/internal/keys"
 )
 
 // The server's routes give the least role for each method. Here is what a request's contents add to that.
@@ -17,12 +21,27 @@ func (r Request) authorize(ctx context.Context) error {
 		return caller.Need(Runner, "run programs")
 	case r.Load != nil && len(r.Load.Files) > 0, r.Export != nil && !r.Export.Download:
 		return caller.Need(Runner, "name a path on the server")
-	case r.SQL != nil && r.SQL.Key != "" && r.id == "": // commits' names are shared by all projects
+	case r.SQL != nil && r.SQL.Key != "" && r.id == "", r.Export != nil && r.Export.Query != nil && r.Export.Query.Key != "": // commits' names are shared by all projects
 		return caller.Need(Runner, "name a script's commits")
 	case r.Load != nil:
 		return caller.Need(Writer, "change tables")
 	}
 	return nil
+}
+
+// unlessRevoked looks at an instance's key as its work starts, which for one that was scheduled, queued
+// or interrupted is long after the key was last shown.
+func (c *localClient) unlessRevoked(drive driver) driver {
+	return func(ctx context.Context, run *job.Run) error {
+		if id := access.From(ctx).Key; id != "" {
+			if _, err := c.keys.Find(ctx, id); errors.Is(err, keys.ErrUnknown) {
+				return fmt.Errorf("%w: key %s has been revoked: apply or submit its work again with another", ErrDenied, id)
+			} else if err != nil {
+				return err
+			}
+		}
+		return drive(ctx, run)
+	}
 }
 
 // Kill lets a key cancel its own instances, and others' of a kind that it could start.

@@ -18,7 +18,8 @@ type Gatekeeper interface {
 	CreateKey(ctx context.Context, request KeyRequest) (Key, error)
 	// Keys lists the keys of every project, oldest first.
 	Keys(ctx context.Context) ([]Key, error)
-	// RevokeKey ends a key, with the browser sessions and share links that came from it.
+	// RevokeKey ends a key, with the browser sessions and share links that came from it. Nothing more
+	// starts for it: not its waiting instances, nor the steps of the jobs that it registered.
 	RevokeKey(ctx context.Context, id string) error
 	// Share makes a link that shows one instance to anyone, for some hours. It needs a server.
 	Share(ctx context.Context, id string, hours int) (ShareLink, error)

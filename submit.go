@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/windrow-project/windrow/internal/access"
 	"github.com/windrow-project/windrow/internal/executor"
 	"github.com/windrow-project/windrow/internal/job"
 )
@@ -19,8 +20,10 @@ const dateLayout = "20060102"
 type work struct {
 	kind  string // such as SQL
 	name  string // for a request that has none
-	drive func(ctx context.Context, run *job.Run) error
+	drive driver
 }
+
+type driver = func(ctx context.Context, run *job.Run) error
 
 // prepare checks a request's job. Whatever it fills in, such as a working directory, is kept for reruns.
 func (c *localClient) prepare(r *Request) (work, error) {
@@ -52,10 +55,10 @@ func (r Request) check() error {
 	return nil
 }
 
-func (w work) submission(r Request) job.Submission {
+func (c *localClient) submission(w work, r Request) job.Submission {
 	return job.Submission{
 		ID: r.id, Key: r.Key, Type: w.kind, Name: cmp.Or(r.Name, r.Label, w.name), Label: r.Label, Date: r.Date,
-		Environment: executor.Environment{Env: r.Env, Secrets: r.Secrets}, Request: r, Tasks: []job.Task{{Name: w.kind, Drive: w.drive}},
+		Environment: executor.Environment{Env: r.Env, Secrets: r.Secrets}, Request: r, Tasks: []job.Task{{Name: w.kind, Drive: c.unlessRevoked(w.drive)}},
 	}
 }
 
@@ -85,7 +88,7 @@ func (c *localClient) submit(ctx context.Context, request Request, rerunOf strin
 	if err != nil {
 		return nil, err
 	}
-	submission := w.submission(request)
+	submission := c.submission(w, request)
 	submission.RerunOf = rerunOf
 	id, err := c.Start(ctx, submission)
 	if err != nil {
@@ -119,7 +122,7 @@ func (c *localClient) Rerun(ctx context.Context, id string, options RerunOptions
 			return nil, err
 		}
 	}
-	return c.submit(ctx, request, id)
+	return c.submit(access.With(ctx, access.From(ctx).Lesser(previous.Caller)), request, id)
 }
 
 func (c *localClient) requestOf(ctx context.Context, id string) (request Request, err error) {
@@ -141,5 +144,5 @@ func (c *localClient) resume(ctx context.Context, id string) error {
 		w = work{kind: "RESUME", drive: func(context.Context, *job.Run) error { return err }}
 	}
 	request.id = id
-	return c.Resume(ctx, w.submission(request), request.Shard != nil)
+	return c.Resume(ctx, c.submission(w, request), request.Shard != nil)
 }

@@ -2,6 +2,7 @@
 package access
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -60,6 +61,15 @@ func (c Caller) Enter(project string) error {
 		return nil
 	}
 	return fmt.Errorf("%w: key %s is for project %s, not %s", ErrDenied, c.Key, c.Project, project)
+}
+
+// Lesser returns who something is done for when one caller sets off what another wrote: the author, if
+// that is the lesser role. Otherwise a writer could leave code for an admin to run with a click.
+func (c Caller) Lesser(author Caller) Caller {
+	if author.Has(cmp.Or(c.Role, Admin)) {
+		return c
+	}
+	return author
 }
 
 type contextKey struct{}

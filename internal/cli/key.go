@@ -98,8 +98,12 @@ func (a *app) keyListCommand() *cobra.Command {
 
 func (a *app) keyRevokeCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "revoke ID",
-		Short:   "End a key, with its browser sessions and share links",
+		Use:   "revoke ID",
+		Short: "End a key, with its browser sessions and share links",
+		Long: `End a key, with its browser sessions and share links.
+
+The jobs that it registered fail from then on, until another key applies them again.
+windrow jobs --json gives the author of each.`,
 		Example: "  windrow key revoke wk4hq2m7xw3ab5cd",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -109,7 +113,7 @@ func (a *app) keyRevokeCommand() *cobra.Command {
 			}
 			id, _, _ := strings.Cut(args[0], ":") // a whole key will do
 			if err = client.RevokeKey(cmd.Context(), id); err == nil {
-				fmt.Fprintf(a.stderr, "Key %s is revoked.\n", id)
+				fmt.Fprintf(a.stderr, "Key %s is revoked. Any jobs that it registered will fail until they are applied again.\n", id)
 			}
 			return err
 		},

@@ -23,6 +23,13 @@ func authorize(ctx context.Context, source ast.Statement) error {
 		if s.Temporary {
 			return nil
 		}
+		if hasTransform(s) {
+			return caller.Need(access.Runner, "store a TRANSFORM")
+		}
+	case *ast.CreateView:
+		if hasTransform(s) {
+			return caller.Need(access.Runner, "store a TRANSFORM")
+		}
 	case *ast.CreateFunction, *ast.AddResource:
 		return caller.Need(access.Runner, "add code or files")
 	case *ast.CreateTable:
@@ -31,6 +38,16 @@ func authorize(ctx context.Context, source ast.Statement) error {
 		}
 	}
 	return caller.Need(access.Writer, "change tables")
+}
+
+// hasTransform finds a command in a definition, which whoever next used it would run.
+func hasTransform(definition ast.Statement) (found bool) {
+	ast.Inspect(definition, func(n ast.Node) bool {
+		_, is := n.(*ast.Transform)
+		found = found || is
+		return !found
+	})
+	return found
 }
 
 // asDiagnostic gives a refusal MaxCompute's code.

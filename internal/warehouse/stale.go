@@ -66,7 +66,22 @@ func (s *Snapshot) Stale(ctx context.Context, tables []*schema.Table, match Matc
 			}
 		}
 	}
-	return slices.DeleteFunc(search.found, func(s Stale) bool { return !wanted[s.Table.ID] }), nil
+	found := slices.DeleteFunc(search.found, func(s Stale) bool { return !wanted[s.Table.ID] })
+	return found, s.hideInputs(ctx, found)
+}
+
+// hideInputs takes out the names of the inputs that the caller may not read.
+func (s *Snapshot) hideInputs(ctx context.Context, found []Stale) error {
+	for i := range found {
+		table, _, _ := strings.Cut(found[i].Input, "/")
+		project, name, _ := strings.Cut(table, ".")
+		if hidden, err := s.hidden(ctx, project, GrantOnTable, name); err != nil {
+			return err
+		} else if hidden {
+			found[i].Input = "a table of another project"
+		}
+	}
+	return nil
 }
 
 // staleSearch walks from outputs to their inputs, visiting each partition and each commit once.

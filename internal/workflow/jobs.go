@@ -158,7 +158,7 @@ func (e *Engine) describe(ctx context.Context, filed ...*filedJob) ([]flow.Job, 
 	}
 	jobs := make([]flow.Job, len(filed))
 	for i, f := range filed {
-		j := flow.Job{Definition: flow.Definition{Workflow: f.Workflow}, Version: f.number, Updated: time.UnixMilli(f.updated), Paused: f.paused, Dir: f.Dir}
+		j := flow.Job{Definition: flow.Definition{Workflow: f.Workflow}, Version: f.number, Updated: time.UnixMilli(f.updated), Author: f.Caller.Key, Paused: f.paused, Dir: f.Dir}
 		if j.Workflow.Webhook != "" && !access.From(ctx).Has(access.Runner) {
 			j.Workflow.Webhook = "***" // whoever has its URL can post to it
 		}

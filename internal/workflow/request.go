@@ -32,7 +32,7 @@ func (e *Engine) resolve(ctx context.Context, name string, d *flow.Definition, p
 	default:
 		var j *filedJob
 		if j, err = e.filed(ctx, e.db, name); err == nil {
-			v, j.Caller = j.version, access.From(ctx) // parameters can be SQL, so it runs with no more than their author's rights
+			v, j.Caller = j.version, access.From(ctx).Lesser(j.Caller) // parameters can be SQL, so it has two authors
 			err = cmp.Or(authorize(ctx, v.Workflow), e.rehearse(ctx, v, params))
 		}
 	}
@@ -164,7 +164,7 @@ func (e *Engine) RetryRun(ctx context.Context, id string) (flow.Run, error) {
 	if err != nil {
 		return flow.Run{}, err
 	}
-	if v.Caller = access.From(ctx); v.Filed {
+	if v.Caller = access.From(ctx).Lesser(v.Caller); v.Filed {
 		v, _, err = e.resolve(ctx, r.Job, nil, r.Params)
 	} else {
 		err = authorize(ctx, v.Workflow)
@@ -177,8 +177,18 @@ func (e *Engine) RetryRun(ctx context.Context, id string) (flow.Run, error) {
 
 // retry keeps the steps that succeeded. The others start afresh, each SQL script from its first statement.
 func (e *Engine) retry(ctx context.Context, r *record, v *version) (flow.Run, error) {
+	earlier, err := loadVersion(ctx, e.db, r.digest)
+	if err == nil {
+		err = authorize(ctx, earlier.Workflow)
+	}
+	if err != nil {
+		return flow.Run{}, err
+	}
+	if len(r.Params) > 0 {
+		v.Caller = v.Caller.Lesser(earlier.Caller)
+	}
 	r.State, r.Error, r.Span, r.Retried = status.Waiting, "", status.Span{}, r.Retried+1
-	err := e.enqueue(ctx, v, []*record{r}, func(tx *sql.Tx) error {
+	err = e.enqueue(ctx, v, []*record{r}, func(tx *sql.Tx) error {
 		switch saved, err := e.record(ctx, tx, r.ID); {
 		case err != nil:
 			return err

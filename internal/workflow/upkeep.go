@@ -57,7 +57,7 @@ func (d *Daemon) warmStep(ctx context.Context, j *filedJob, position int) error 
 		return err
 	}
 	d.warmed[name] = purpose
-	s, err := submission(step, "")
+	s, err := submission(step, j.Dir)
 	if err != nil {
 		return err
 	}

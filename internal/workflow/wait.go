@@ -107,9 +107,6 @@ func (x *execution) hasPartition(ctx context.Context, text string) (_ bool, err 
 	if prefix, rest, qualified := strings.Cut(strings.ToLower(name), "."); qualified {
 		project, name = prefix, rest
 	}
-	if err := x.Caller.Enter(project); err != nil {
-		return false, err
-	}
 	snapshot, err := x.host.Warehouse.Snapshot(ctx)
 	if err != nil {
 		return false, err
@@ -117,7 +114,7 @@ func (x *execution) hasPartition(ctx context.Context, text string) (_ bool, err 
 	defer func() { err = errors.Join(err, snapshot.Close()) }()
 	table, err := snapshot.Table(ctx, project, strings.ToLower(name))
 	if table == nil {
-		return false, err // it may come with its first partition
+		return false, cmp.Or(err, x.Caller.Enter(project)) // one of its own may come with its first partition
 	}
 	levels := map[int]string{}
 	for level, column := range table.PartitionColumns {

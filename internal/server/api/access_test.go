@@ -86,6 +86,25 @@ func TestOtherProjectsStayOutOfSight(t *testing.T) {
 	}
 }
 
+func TestLineageAndTheCacheKeepToTheirProject(t *testing.T) {
+	f, ctx := newFixture(t), t.Context()
+	owner, c := f.dial("hr", admin), f.dial("default", writer)
+	const sum = "SET odps.progressive.enable=true; SELECT SUM(n) s FROM hr.pay WHERE ds >= '1'"
+	must(query(owner, `CREATE TABLE pay (n BIGINT) PARTITIONED BY (ds STRING); INSERT INTO pay PARTITION (ds='1') VALUES (7);
+		GRANT SELECT ON TABLE pay TO PROJECT default`))
+	must(query(c, "CREATE TABLE copy AS SELECT n FROM hr.pay WHERE ds >= '1';"+sum))
+	if theirs, ours := must(owner.Cache(ctx)), must(c.Cache(ctx)); len(theirs) != 0 || len(ours) != 1 {
+		t.Errorf("the owner's cache has %v, and the reader's %v", theirs, ours)
+	}
+	must(query(owner, "INSERT INTO pay PARTITION (ds='2') VALUES (8)"))
+	for _, want := range []string{"hr.pay/ds=2", "a table of another project"} {
+		if stale := must(c.Stale(ctx)); len(stale) != 1 || stale[0].Input != want {
+			t.Errorf("got %v, want it stale by %s", stale, want)
+		}
+		must(query(owner, "REVOKE SELECT ON TABLE pay FROM PROJECT default"))
+	}
+}
+
 func TestOnlyARunnerRunsCodeOrNamesPaths(t *testing.T) {
 	f, ctx := newFixture(t), t.Context()
 	key, path := bearer(f.key("default", writer)), filepath.Join(t.TempDir(), "x.csv")
@@ -96,6 +115,7 @@ func TestOnlyARunnerRunsCodeOrNamesPaths(t *testing.T) {
 		`"export": {"table": "t", "file": "` + path + `"}`,
 		`"sql": {"text": "SELECT 1"}, "secrets": ["A"]`,
 		`"sql": {"text": "SELECT 1", "key": "a"}`,
+		`"export": {"query": {"text": "SELECT 1", "key": "a"}, "file": "a.csv", "download": true}`,
 	} {
 		f.expect(403, "POST "+instances+" {"+job+"}", key...)
 	}

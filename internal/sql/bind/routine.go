@@ -80,6 +80,11 @@ func (b *Binder) checkRoutine(parameters []ast.Parameter, body ast.Routine) {
 			requireDefined(n.Name, n.Span)
 		case *ast.TableName:
 			requireDefined(n.Name.Name, n.Span)
+			b.requireInSight(n.Name)
+		case *ast.TableCall:
+			if !b.isTableFunction(n.Name) {
+				b.requireInSight(n.Name)
+			}
 		case *ast.Call:
 			requireDefined(n.Name.Name, n.Name.Span)
 			if _, builtIn := functions.Lookup(n.Name.Name); !builtIn && !defined[n.Name.Name] && b.sqlFunction(n.Name) == nil && b.program(n.Name) == nil {
@@ -96,6 +101,14 @@ func (b *Binder) checkRoutine(parameters []ast.Parameter, body ast.Routine) {
 		define(step.Name)
 	}
 	ast.Inspect(body.Result, visit)
+}
+
+// requireInSight keeps a routine from naming, for a caller with more rights to read, a table of
+// another project that its author cannot.
+func (b *Binder) requireInSight(name ast.Name) {
+	if b.projectOf(name) != b.project {
+		b.table(name)
+	}
 }
 
 func (b *Binder) storedFunction(name ast.Name) *schema.Function {

@@ -19,6 +19,10 @@ type Parameters struct {
 	Date time.Time
 }
 
+// ResultSuffix ends the name of a parameter that holds what an earlier step found. That is data, which
+// anyone who can write to a table may have chosen, so it never goes in as code.
+const ResultSuffix = ".result"
+
 // Fill replaces each ${name} outside comments with its value, as plain text, and reports whether
 // the business date went into any. A parameter with no value is an error.
 func Fill(text string, parameters Parameters) (filled string, usedDate bool, err error) {
@@ -37,7 +41,11 @@ func Fill(text string, parameters Parameters) (filled string, usedDate bool, err
 			if size == 0 {
 				continue
 			}
-			value, err := parameters.value(text[at+len("${"):at+size-len("}")], calendar)
+			name := text[at+len("${") : at+size-len("}")]
+			value, err := parameters.value(name, calendar)
+			if err == nil && strings.HasSuffix(name, ResultSuffix) {
+				value, err = asData(name, value, text[t.Start])
+			}
 			if err != nil {
 				return "", false, err.At(diag.Span{Start: at, End: at + size}).Locate(text)
 			}
@@ -50,6 +58,20 @@ func Fill(text string, parameters Parameters) (filled string, usedDate bool, err
 		}
 	}
 	return out.String() + text[copied:], calendar.used, nil
+}
+
+// asData spells a value for the token that starts with opening: escaped in a string, and elsewhere
+// only if it is words or numbers with commas between.
+func asData(name, value string, opening byte) (string, *diag.Error) {
+	if opening == '\'' || opening == '"' {
+		return strings.NewReplacer(`\`, `\\`, `'`, `\'`, `"`, `\"`).Replace(value), nil
+	}
+	if strings.Contains(value, "--") || strings.ContainsFunc(value, func(r rune) bool { return !isWordRune(r) && !strings.ContainsRune(".,+-", r) }) {
+		err := diag.Errorf(diag.Parse, "${%s} is %q, which is more than a word or a number", excerpt(name), excerpt(value))
+		err.Hint = "put it in quotes"
+		return "", err
+	}
+	return value, nil
 }
 
 // parameterSize measures the ${name} at the start of s. It is 0 if there is none.
@@ -71,6 +93,8 @@ func parameterSize(s string) int {
 func (p Parameters) value(name string, calendar *calendar) (string, *diag.Error) {
 	value, given := p.Values[name]
 	switch {
+	case given && strings.HasSuffix(name, ResultSuffix):
+		return value, nil
 	case given:
 	case name == "bizdate" || name == "bdp.system.bizdate":
 		value = "$bizdate"

@@ -10,7 +10,7 @@ import (
 var leapDay = time.Date(2024, 2, 29, 2, 30, 0, 0, time.UTC)
 
 func TestFill(t *testing.T) {
-	parameters := Parameters{Values: map[string]string{"n": "7", "path": "$[0].a", "again": "${n}"}, Date: leapDay}
+	parameters := Parameters{Values: map[string]string{"n": "7", "path": "$[0].a", "again": "${n}", "a.result": `$bizdate'"\`, "b.result": "-1.5,x"}, Date: leapDay}
 	for _, c := range []struct {
 		text, want string
 		usedDate   bool
@@ -19,6 +19,7 @@ func TestFill(t *testing.T) {
 		{"SELECT '${bizdate}', ${bdp.system.cyctime}, ${yyyy-mm-dd}", "SELECT '20240229', 20240301023000, 2024-02-29", true},
 		{"-- it's ${gone}\nSELECT /* ${gone} */ '--${n}'", "-- it's ${gone}\nSELECT /* ${gone} */ '--7'", false},
 		{"SELECT '${path}', '${again}', '^a${2}', '${', '${}'", "SELECT '$[0].a', '${n}', '^a${2}', '${', '${}'", false},
+		{`SELECT '${a.result}', "${a.result}", ${b.result}`, `SELECT '$bizdate\'\"\\', "$bizdate\'\"\\", -1.5,x`, false},
 		{"SET a.b=${n};", "SET a.b=7;", false},
 	} {
 		got, usedDate, err := Fill(c.text, parameters)
@@ -27,11 +28,13 @@ func TestFill(t *testing.T) {
 		}
 	}
 	for text, want := range map[string]string{
-		"SELECT\n '日 ${days}'": "[2,5] Parse exception - parameter ${days} has no value; give it one with --param days=VALUE",
-		"SELECT ${bizdat}":     "did you mean bizdate?",
-		"SELECT ${yyyymmddhh}": "need square brackets",
-		"SELECT ${yyyymmdd-x}": "expected a format and an offset",
-		"SELECT ${yyyy-99999}": "out of range",
+		"SELECT\n '日 ${days}'":    "[2,5] Parse exception - parameter ${days} has no value; give it one with --param days=VALUE",
+		"SELECT ${a.result}":      "put it in quotes",
+		"SELECT R'(${a.result})'": "more than a word",
+		"SELECT ${bizdat}":        "did you mean bizdate?",
+		"SELECT ${yyyymmddhh}":    "need square brackets",
+		"SELECT ${yyyymmdd-x}":    "expected a format and an offset",
+		"SELECT ${yyyy-99999}":    "out of range",
 	} {
 		if _, _, err := Fill(text, parameters); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("Fill(%q) gave %v, want %s", text, err, want)

@@ -12,7 +12,7 @@ import (
 )
 
 // ResultSuffix follows a step's name in the parameter that holds its result.
-const ResultSuffix = ".result"
+const ResultSuffix = parser.ResultSuffix
 
 // Fill returns one of the workflow's steps as a run has it: with all its inputs, and with each ${name}
 // replaced, other than in its SQL. results are those of the steps that it needs.

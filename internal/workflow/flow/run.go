@@ -18,6 +18,7 @@ type Job struct {
 	Definition
 	Version int       `json:"version"` // from 1, raised by each change
 	Updated time.Time `json:"updated"`
+	Author  string    `json:"author,omitempty"` // the id of the key that registered it, if one did
 	Paused  bool      `json:"paused"`
 	Next    time.Time `json:"next,omitzero"`  // its next firing, if one is known
 	Last    *Run      `json:"last,omitempty"` // its newest run, without the steps
