@@ -137,8 +137,12 @@ func (s *slide) windrow(command string, progressive bool) (usage, error) {
 
 // recompute has DuckDB compute the latest window.
 func (s *slide) recompute() (usage, error) {
-	events := fmt.Sprintf("SELECT * FROM read_parquet(%s, hive_partitioning = true, hive_types = {'ds': VARCHAR}) WHERE ds BETWEEN '%s' AND '%s'",
-		ducksql.Quote(s.path("events", "*", "*.parquet")), workload.Date(s.landed-s.days), s.today())
+	// Given a pattern and a condition on ds, DuckDB misjudges the rows, and builds joins on the large side.
+	var files []string
+	for day := s.landed - s.days; day < s.landed; day++ {
+		files = append(files, ducksql.Quote(s.path("events", "ds="+workload.Date(day), "part.parquet")))
+	}
+	events := "SELECT * FROM read_parquet([" + strings.Join(files, ", ") + "], hive_partitioning = true, hive_types = {'ds': VARCHAR})"
 	query := strings.NewReplacer("{today}", s.today(), "{week}", workload.Date(s.landed-7)).Replace(s.job.peer)
 	return measure(s.duckDB(fmt.Sprintf("COPY (WITH events AS NOT MATERIALIZED (%s) FROM (%s)) TO %s", events, query, ducksql.Quote(s.path("peer.parquet")))))
 }
