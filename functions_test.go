@@ -191,7 +191,9 @@ func TestArchiveResource(t *testing.T) {
 	packer := zip.NewWriter(file)
 	for name, text := range map[string]string{"shapes/__init__.py": "SIDES = 4", "data/b.txt": "b", "data/a.txt": "a"} {
 		entry, _ := packer.Create(name)
-		io.WriteString(entry, text)
+		if _, err := io.WriteString(entry, text); err != nil {
+			t.Fatal(err)
+		}
 	}
 	source := `import sys
 from odps.distcache import get_cache_archive

@@ -157,7 +157,7 @@ func (c *cursor) Next() bool {
 		}
 	}
 	if err != nil {
-		c.err = fmt.Errorf("the result from the server was cut short: %v", err)
+		c.err = errors.New("the result from the server was cut short: " + err.Error()) // not wrapped, lest an io.EOF pass for the end
 	}
 	c.Close()
 	return false
