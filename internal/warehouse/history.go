@@ -41,7 +41,7 @@ func (w *Warehouse) History(ctx context.Context, project, name string, partition
 		history = append(history, revisions...)
 	}
 	slices.SortStableFunc(history, func(a, b Revision) int { return cmp.Compare(a.Version, b.Version) })
-	return history, nil
+	return slices.Compact(history), nil // one commit may replace a table with another
 }
 
 // DroppedTable is a table that was dropped and can still be restored.
@@ -149,7 +149,12 @@ func (c Restore) restoreTable(tx *transaction, tables []tableRow) error {
 	}
 	last := tables[slices.IndexFunc(tables, func(t tableRow) bool { return t.ID == then.ID })]
 	if last.dropped && !tables[0].dropped {
-		return diag.Errorf(diag.TableExists, "version %d is of an earlier table named %s: rename or drop the present one first", seq, last.FullName())
+		if c.Version != "" {
+			return diag.Errorf(diag.TableExists, "version %d is of an earlier table named %s: rename or drop the present one first", seq, last.FullName())
+		}
+		if err := (DropTable{tables[0].Table}).apply(tx); err != nil {
+			return err
+		}
 	}
 	then.Name, then.Evolved, then.lastColumn = last.Name, last.Evolved, last.lastColumn
 	if err := tx.retire(then.Table, "tables", `id = $2`, then.ID); err != nil {
@@ -181,7 +186,10 @@ func (c Restore) find(tx *transaction, tables []tableRow, partition []string) (t
 		if history, err = revisions(tx.ctx, tx, tables[0], partition); err != nil {
 			return tableRow{}, 0, err
 		}
-		if tables, wanted = tables[:1], "earlier version"; len(history) > 1 {
+		// The last change may have put this table in the place of another.
+		if wanted = "earlier version"; len(history) > 0 && partition == nil {
+			seq = history[len(history)-1].Version - 1
+		} else if len(history) > 1 {
 			seq = history[len(history)-2].Version
 		}
 	}

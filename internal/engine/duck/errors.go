@@ -2,6 +2,7 @@ package duck
 
 import (
 	"errors"
+	"regexp"
 	"strings"
 
 	"github.com/windrow-project/windrow/internal/sql/diag"
@@ -58,6 +59,9 @@ func diagnose(kind, message string) *diag.Error {
 	failure := &diag.Error{Code: diag.Internal, Message: message}
 	if kind == "Conversion" || kind == "Out of Range" {
 		failure.Message = strings.NewReplacer(" INT8", " TINYINT", " INT16", " SMALLINT", " INT32", " INT", " INT64", " BIGINT").Replace(message)
+		if plain, ok := rewordOverflow(failure.Message); ok {
+			return diag.Errorf(diag.Overflow, "%s", plain)
+		}
 	}
 	switch kind {
 	case "Out of Memory":
@@ -86,6 +90,24 @@ func diagnose(kind, message string) *diag.Error {
 		failure.Message = "the engine refused the compiled query: " + message
 	}
 	return failure
+}
+
+// rewordOverflow leaves out what DuckDB says of its own types, and of decimals without their points.
+func rewordOverflow(message string) (string, bool) {
+	for _, form := range [][2]string{
+		{`^Overflow in \w+ of DECIMAL`, "the result does not fit its DECIMAL type"},
+		{`^Overflow in \w+ of (\w+) \((.*)\)`, "$2 does not fit $1"},
+		{`^Overflow on (abs\(.*\))`, "$1 does not fit its type"},
+		{`^Type \S+ with value (\S+) can't be cast because .* type (\S+)`, "$1 does not fit $2"},
+		{`^(?:Could not cast|Casting) value "?([^" ]+)"? to (?:type )?(DECIMAL\S+)`, "$1 does not fit $2"},
+		{`^Could not convert Timestamp to higher precision`, "the year is out of range: a TIMESTAMP lies between 1678 and 2261"},
+	} {
+		pattern := regexp.MustCompile(form[0])
+		if match := pattern.FindStringSubmatchIndex(message); match != nil {
+			return string(pattern.ExpandString(nil, form[1], message, match)), true
+		}
+	}
+	return "", false
 }
 
 // diagnoseCSV picks the place and the cause out of a long report that starts with a line number.

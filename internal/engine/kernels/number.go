@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/windrow-project/windrow/internal/sql/diag"
+	"github.com/windrow-project/windrow/internal/sql/value"
 )
 
 func numberKernels() map[string]kernel {
@@ -139,29 +140,8 @@ func shortDouble(s string) (float64, bool) {
 	return float64(digits) / math.Pow10(max(decimals, 0)), true
 }
 
-// floatText is the shortest text that reads back, with a point, and an exponent only at the extremes.
 func floatText(b *batch, x float64, bits int) string {
-	size := math.Abs(x)
-	switch {
-	case math.IsNaN(x):
-		return "NaN"
-	case math.IsInf(x, 1):
-		return "Infinity"
-	case math.IsInf(x, -1):
-		return "-Infinity"
-	case size >= 1e21 || size < 1e-7 && size > 0:
-		digits, exponent, _ := strings.Cut(strconv.FormatFloat(x, 'E', -1, bits), "E")
-		power, _ := strconv.Atoi(exponent)
-		return b.keep(strconv.AppendInt(append(withPoint(append(b.buffer(), digits...)), 'E'), int64(power), 10))
-	}
-	return b.keep(withPoint(strconv.AppendFloat(b.buffer(), x, 'f', -1, bits)))
-}
-
-func withPoint(digits []byte) []byte {
-	if bytes.IndexByte(digits, '.') < 0 {
-		return append(digits, ".0"...)
-	}
-	return digits
+	return b.keep(value.AppendFloat(b.buffer(), x, bits))
 }
 
 // conv works in 64 bits. A negative number is its two's complement, unless the new base is negative.

@@ -52,6 +52,13 @@ func compilePattern(source string) *pattern {
 		p.groups = p.linear.NumSubexp()
 		return p
 	}
+	for rest := source; strings.Contains(rest, `\`); {
+		_, rest, _ = strings.Cut(rest, `\`)
+		if strings.IndexAny(rest, "hHKNRVX") == 0 { // which regexp2 would take for plain letters
+			fail(diag.Regexp, `\%c is not supported, in '%.100s'`, rest[0], source)
+		}
+		rest = strings.TrimPrefix(rest, `\`)
+	}
 	if p.backtracking, err = regexp2.Compile(source, regexp2.RE2, regexp2.OptionMaintainCaptureOrder()); err != nil {
 		fail(diag.Regexp, "%v", err)
 	}

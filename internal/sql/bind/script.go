@@ -41,6 +41,7 @@ type scriptVariable struct {
 	value    ast.Expr       // nil until assigned
 	columns  []plan.Column  // if the value is a query
 
+	shared bool          // the script names it more than once
 	random bool          // its own query is volatile
 	readBy ast.Statement // of a random one
 
@@ -60,7 +61,7 @@ func (b *Binder) declare(s *ast.Declare) stmt.Statement {
 }
 
 func (b *Binder) assignVariable(s *ast.Assign) stmt.Statement {
-	v := &scriptVariable{value: s.Value, statement: b.script.number, project: b.project, settings: b.settings}
+	v := &scriptVariable{value: s.Value, shared: s.Uses > 1, statement: b.script.number, project: b.project, settings: b.settings}
 	if old := b.script.variables[s.Name.Name]; old != nil {
 		if old.value != nil {
 			fail(s.Name.Span, "variable %s can be assigned only once", s.Name.Name)
@@ -94,7 +95,12 @@ func (b *Binder) scriptVariable(name string, span diag.Span) *variable {
 	defer func(flags settings.Settings, asOf int) { b.settings, b.asOf, top.pending = flags, asOf, top.pending-1 }(b.settings, b.asOf)
 	defer b.moveTo(top, v.project)()
 	b.settings, b.asOf = v.settings, v.statement
+	defer func(shared bool) { top.shared = shared }(top.shared)
+	top.shared = top.shared || v.shared
 	bound := b.argument(v.declared, v.value, nil)
+	if top.shared {
+		bound.breakTies()
+	}
 	if v.random {
 		if v.readBy != nil && v.readBy != b.script.current {
 			failHint(span, "store them in a table, or use one FROM … INSERT … INSERT …", "%s has random rows, which a second statement would draw again", name)

@@ -26,6 +26,7 @@ type locals struct {
 	functions map[string]ast.Statement // the script's, where they are in sight
 	script    bool                     // the script's variables are in sight
 	pending   int                      // how many of those are being bound
+	shared    bool                     // and one of them may be computed by another statement too
 	// shapesOnly says that the plan will be thrown away, so the script's table variables need
 	// not be bound again.
 	shapesOnly bool

@@ -6,7 +6,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/windrow-project/windrow/internal/sql/diag"
 	"github.com/windrow-project/windrow/internal/sql/ducksql"
+	"github.com/windrow-project/windrow/internal/sql/functions"
 	"github.com/windrow-project/windrow/internal/sql/plan"
 	"github.com/windrow-project/windrow/internal/sql/schema"
 	"github.com/windrow-project/windrow/internal/sql/types"
@@ -57,7 +59,7 @@ func (e *emitter) reader(n *plan.Scan, files []schema.File) (from string, stored
 	t, paths := n.Table, each(files, func(f schema.File) string { return f.Path })
 	numbered := func(index int) string { return "f" + strconv.Itoa(index) }
 	if t.External != nil && t.External.Format == "csv" {
-		return csvReader(t, paths, numbered), func(index int) string { return e.fromText(numbered(index), t.Columns[index].Type) }
+		return csvReader(t, paths, numbered), func(index int) string { return e.fromText(numbered(index), t.Columns[index]) }
 	}
 	from = "read_parquet(" + ducksql.Paths(paths...) + ", hive_partitioning = false"
 	if t.External != nil && len(files) == 1 && !slices.ContainsFunc(n.Columns, needsMatching) {
@@ -134,13 +136,20 @@ func csvReader(t *schema.Table, paths []string, name func(index int) string) str
 }
 
 // fromText converts a CSV field. A bad one is an error whatever the strict mode, as it is in a load.
-func (e *emitter) fromText(field string, to types.Type) string {
-	if !to.Is(types.KindDatetime, types.KindTimestamp) {
-		return cast(field, to)
+// The engine's reader cannot tell on which line a row was.
+func (e *emitter) fromText(field string, c schema.Column) string {
+	if c.Type.Is(types.KindString) {
+		return field
 	}
-	strict := *e.settings
-	strict.Strict = true
-	text := plan.Column{Type: types.String}
-	inner := &emitter{settings: &strict, names: map[plan.ColumnID]string{text.ID: field}}
-	return inner.expr(&plan.Call{Name: plan.Cast, Args: []plan.Expr{text.Ref()}, Result: to})
+	value := "TRY_" + cast(field, c.Type)
+	if !c.Type.Is(types.KindBoolean) && !c.Type.IsFloating() {
+		strict := *e.settings
+		strict.Strict, strict.Hive = c.Type.IsComplex(), false // a bad element does not make the whole NULL
+		text := plan.Column{Type: types.String}
+		inner := &emitter{settings: &strict, names: map[plan.ColumnID]string{text.ID: field}}
+		value = inner.expr(functions.FromField(text.Ref(), c.Type))
+	}
+	complaint := ducksql.Quote(diag.Errorf(diag.IllegalCast, "{}, column {}: '{}' is not a valid {}").Error())
+	return fmt.Sprintf("coalesce(%s, CASE WHEN %s <> '' THEN error(format(%s, filename, %s, left(%[2]s, 100), %[5]s)) END)",
+		value, field, complaint, ducksql.Quote(c.Name), ducksql.Quote(c.Type.String()))
 }

@@ -45,6 +45,20 @@ func SafeCast(e plan.Expr, to types.Type, env Env) (plan.Expr, error) {
 	return cast, err
 }
 
+// FromField reads the text of a file's field, in which bytes are Base64 and complex values are JSON.
+// What does not convert is NULL.
+func FromField(text plan.Expr, to types.Type) plan.Expr {
+	switch {
+	case to.Is(types.KindBinary):
+		return internal("unbase64", to, text)
+	case to.Is(types.KindJSON):
+		return internal("json_parse", to, text)
+	case to.IsComplex():
+		return internal(plan.Cast, to, internal("from_json", asInJSON(to), text, plan.String(to.String())))
+	}
+	return internal(safeCast, to, text)
+}
+
 // Coerce converts a value as an argument or an inserted value is converted, with no CAST written.
 func Coerce(e plan.Expr, to types.Type, env Env) (converted plan.Expr, err error) {
 	defer catch(&err)

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/windrow-project/windrow/internal/sql/diag"
 	"github.com/windrow-project/windrow/internal/sql/plan"
@@ -68,8 +69,29 @@ func conditionalFunctions() []*Function {
 }
 
 func compare(env Env, c *plan.Call) plan.Expr {
+	if len(c.Args) == 2 {
+		c.Args = []plan.Expr{env.withinNanos(c.Args[0], c.Args[1].Type()), env.withinNanos(c.Args[1], c.Args[0].Type())}
+	}
 	c.Args = env.comparands(c.Args)
 	return c
+}
+
+// withinNanos brings a date such as 9999-12-31, which stands for "never", just past the years of the
+// TIMESTAMP that it is compared with, where it can be converted.
+func (env Env) withinNanos(e plan.Expr, other types.Type) plan.Expr {
+	if !hasNanos(other) {
+		return e
+	}
+	text, _ := constant[string](e)
+	if when, ok := types.ParseWallClock(text); ok && (when.Year() < 1678 || when.Year() > 2261) {
+		e = env.convert(e, types.Datetime)
+	}
+	if !e.Type().Is(types.KindDate, types.KindDatetime) {
+		return e
+	}
+	first := &plan.Literal{Value: time.Date(1677, 10, 1, 0, 0, 0, 0, time.UTC), Result: e.Type()}
+	last := &plan.Literal{Value: time.Date(2262, 4, 1, 0, 0, 0, 0, time.UTC), Result: e.Type()}
+	return env.call(plan.Case, env.call("<", e, first), first, env.call(">", e, last), last, e)
 }
 
 // in writes integers bare, since DuckDB takes longer over their casts than over the rest of a long list.

@@ -1,6 +1,7 @@
 package functions
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -165,7 +166,22 @@ func (s *site) substitute(template string, text func(operand int) string) string
 
 func list(items []string) string { return strings.Join(items, ", ") }
 
-// joined spells an operator that stands between any number of arguments.
+// joined spells AND or OR between any number of arguments. DuckDB's planner compares each term with
+// every other, so past the first few it sees only groups, behind casts that it does not look through.
 func joined(operator string) spelling {
-	return func(s *site) string { return "(" + strings.Join(s.arguments(0), " "+operator+" ") + ")" }
+	const inSight, inGroup = 200, 50
+	join := func(terms []string) string { return "(" + strings.Join(terms, " "+operator+" ") + ")" }
+	return func(s *site) string {
+		terms := s.arguments(0)
+		if len(terms) <= inSight {
+			return join(terms)
+		}
+		rest := terms[inSight:]
+		for len(rest) > 1 {
+			rest = each(slices.Collect(slices.Chunk(rest, inGroup)), func(group []string) string {
+				return "CAST(CAST(" + join(group) + " AS TINYINT) AS BOOLEAN)"
+			})
+		}
+		return join(append(terms[:inSight], rest...))
+	}
 }

@@ -81,7 +81,9 @@ func (p *parser) variable() ast.Ident {
 	if p.tok.kind != tokenVariable {
 		p.expected("a variable, such as @x")
 	}
-	return identOf(p.next())
+	name := identOf(p.next())
+	p.variables = append(p.variables, name.Name)
+	return name
 }
 
 // alias reads [AS] name, if it is there.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -40,20 +41,27 @@ func appendCompact(out []byte, valid string) []byte {
 	return buffer.Bytes()
 }
 
-// appendFloat writes the shortest text that reads back, with a point so that it reads as a float.
-func appendFloat(out []byte, v float64, bits int) []byte {
+// AppendFloat appends the shortest text that reads back, with a point, and an exponent only at the extremes.
+func AppendFloat(out []byte, v float64, bits int) []byte {
 	switch size := math.Abs(v); {
+	case math.IsNaN(v):
+		return append(out, "NaN"...)
 	case math.IsInf(v, 1):
 		return append(out, "Infinity"...)
 	case math.IsInf(v, -1):
 		return append(out, "-Infinity"...)
 	case size >= 1e21 || size < 1e-7 && size > 0:
-		return strconv.AppendFloat(out, v, 'e', -1, bits)
+		digits, exponent, _ := strings.Cut(strconv.FormatFloat(v, 'E', -1, bits), "E")
+		power, _ := strconv.Atoi(exponent)
+		return strconv.AppendInt(append(withPoint(append(out, digits...), len(out)), 'E'), int64(power), 10)
 	}
-	start := len(out)
-	out = strconv.AppendFloat(out, v, 'f', -1, bits)
-	if !math.IsNaN(v) && bytes.IndexByte(out[start:], '.') < 0 {
-		out = append(out, ".0"...)
+	return withPoint(strconv.AppendFloat(out, v, 'f', -1, bits), len(out))
+}
+
+// withPoint completes the number that begins at start.
+func withPoint(out []byte, start int) []byte {
+	if bytes.IndexByte(out[start:], '.') < 0 {
+		return append(out, ".0"...)
 	}
 	return out
 }

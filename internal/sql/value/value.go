@@ -47,9 +47,9 @@ func AppendText(out []byte, v any, t types.Type) []byte {
 	case int64:
 		return strconv.AppendInt(out, v, 10)
 	case float32:
-		return appendFloat(out, float64(v), 32)
+		return AppendFloat(out, float64(v), 32)
 	case float64:
-		return appendFloat(out, v, 64)
+		return AppendFloat(out, v, 64)
 	case Decimal:
 		return append(out, v...)
 	case time.Time:
@@ -107,9 +107,9 @@ func layout(t types.Type) string {
 
 func appendJSONFloat(out []byte, v float64, bits int) []byte {
 	if math.IsNaN(v) || math.IsInf(v, 0) { // JSON has no such numbers
-		return append(appendFloat(append(out, '"'), v, bits), '"')
+		return append(AppendFloat(append(out, '"'), v, bits), '"')
 	}
-	return appendFloat(out, v, bits)
+	return AppendFloat(out, v, bits)
 }
 
 func appendList(out []byte, open, shut byte, n int, item func([]byte, int) []byte) []byte {

@@ -18,7 +18,8 @@ func TestSpelling(t *testing.T) {
 	}{
 		{2.0, types.Double, `2.0`},
 		{float32(0.1), types.Float, `0.1`},
-		{1e21, types.Double, `1e+21`},
+		{1e21, types.Double, `1.0E21`},
+		{-1.5e-8, types.Double, `-1.5E-8`},
 		{math.Inf(-1), types.Double, `"-Infinity"`},
 		{math.NaN(), types.Double, `"NaN"`},
 		{Decimal("12.5"), types.Decimal(10, 2), `12.5`},

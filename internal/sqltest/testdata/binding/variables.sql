@@ -74,3 +74,18 @@ error: ODPS-0130071:[4,13] Semantic analysis exception - in script mode default.
 SELECT k FROM t;
 ----
 1
+
+-- Each statement computes a variable again, so the values of tied rows choose among them.
+CREATE TABLE tied AS SELECT * FROM VALUES (1, 'c'), (1, 'a'), (1, 'd'), (1, 'b') v(k, s);
+@numbered := SELECT s, ROW_NUMBER() OVER (ORDER BY k) AS n, SUM(k) OVER (ORDER BY k) AS total, RANK() OVER (ORDER BY k) AS r FROM tied;
+@first := SELECT * FROM @numbered WHERE n < 3;
+@top := SELECT s FROM tied ORDER BY k LIMIT 1;
+@any STRING;
+@any := (SELECT s FROM tied LIMIT 1);
+CREATE TABLE chosen AS SELECT *, @top, @any FROM @first WHERE n = 1;
+INSERT INTO chosen SELECT *, @top, @any FROM @first WHERE n = 2;
+
+SELECT * FROM chosen;
+----
+a | 1 | 1 | 1 | a | a
+b | 2 | 2 | 1 | a | a

@@ -59,7 +59,7 @@ CREATE TABLE every AS SELECT NAMED_STRUCT('a', -128Y, 'b', 2S, 'c', -2147483647,
   'r', ARRAY(ARRAY('x', NULL), NULL), 's', MAP('k', NAMED_STRUCT('z', 1L), 'none', NULL)) AS v;
 SELECT same(v), TO_JSON(same(v)) = TO_JSON(v), same(NULL) FROM every;
 ----
-{"a":-128,"b":2,"c":-2147483647,"d":-9223372036854775808,"e":0.5,"f":1e+300,"g":false,"h":"a text that is longer than twelve bytes","i":"=00=FF","j":-1.5,"k":1234567.89,"l":5,"m":-12345678901234567890.123456789012345678,"n":"0001-01-01","o":"1988-07-01 12:00:00","p":"1969-12-31 23:59:59.5","q":"2024-03-01 08:00:00","r":[["x",null],null],"s":{"k":{"z":1},"none":null}} | true | NULL
+{"a":-128,"b":2,"c":-2147483647,"d":-9223372036854775808,"e":0.5,"f":1.0E300,"g":false,"h":"a text that is longer than twelve bytes","i":"=00=FF","j":-1.5,"k":1234567.89,"l":5,"m":-12345678901234567890.123456789012345678,"n":"0001-01-01","o":"1988-07-01 12:00:00","p":"1969-12-31 23:59:59.5","q":"2024-03-01 08:00:00","r":[["x",null],null],"s":{"k":{"z":1},"none":null}} | true | NULL
 
 -- Values of like types are taken, and a list that is used again is copied.
 CREATE FUNCTION loose AS 'basics.Loose' USING 'basics.py';

@@ -34,7 +34,7 @@ SELECT AVG(v) FROM t;
 
 SELECT SUM(v) FROM t;
 ----
-error: ODPS-0121145:Data overflow - Type INT128 with value 18446744073709551612 can't be cast because the value is out of range for the destination type BIGINT
+error: ODPS-0121145:Data overflow - 18446744073709551612 does not fit BIGINT
 
 -- A day's sum overflows its narrow state: that night is plain, and later ones keep wide sums.
 INSERT INTO t PARTITION (ds) VALUES ('a', 9223372036854775807, 'd1');

@@ -11,7 +11,7 @@ b | 2 | 20250102
 -- A partition that is pruned is not read; one that is read must be sound.
 SELECT * FROM logs;
 ----
-error: ODPS-0123091:Illegal type cast - Could not convert string 'three' to BIGINT
+error: ODPS-0123091:Illegal type cast - ${dir}/logs/ds=20250103/part-0, column v: 'three' is not a valid BIGINT
 
 INSERT INTO logs PARTITION (ds = '20250104') VALUES ('a', 1);
 ----
@@ -40,6 +40,24 @@ CREATE EXTERNAL TABLE one_day (k STRING, v BIGINT) ROW FORMAT DELIMITED FIELDS T
 SELECT * FROM one_day;
 ----
 a | 1
+
+-- Fields convert as in CAST. Bytes are Base64, and complex values are JSON.
+CREATE EXTERNAL TABLE typed (n BIGINT, c CHAR(3), b BINARY, yes BOOLEAN, m MAP<STRING,DOUBLE>, a ARRAY<DATETIME>, x DECIMAL(5,2), d DATE, j JSON)
+ROW FORMAT DELIMITED FIELDS TERMINATED BY '|' LOCATION '${dir}/typed';
+SELECT * FROM typed;
+----
+1 | a   | =00=FF | false | {"k":1.0E21} | ["2024-01-01 08:00:00"] | 1.5 | 2024-02-29 | {"a":1}
+NULL | NULL | NULL | NULL | NULL | NULL | NULL | NULL | NULL
+
+CREATE EXTERNAL TABLE hex (n BIGINT) STORED AS CSV LOCATION '${dir}/hex';
+SELECT * FROM hex;
+----
+error: ODPS-0123091:Illegal type cast - ${dir}/hex/part-0, column n: '0x10' is not a valid BIGINT
+-- typed/part-0 --
+1.9|a|AP8=|false|{"k":1e21}|["2024-01-01 08:00:00"]|1.5|2024-02-29|{"a": 1}
+||||||||
+-- hex/part-0 --
+0x10
 -- logs/ds=20250101/part-0 --
 a,1
 -- logs/ds=20250102/part-[0] --

@@ -26,3 +26,22 @@ SELECT * FROM t;
 ----
 1 | a
 2 | b
+
+-- Replacing a table is a change that can be undone, and so is the undoing.
+CREATE TABLE r AS SELECT 1 AS old;
+CREATE OR REPLACE TABLE r AS SELECT 'two' AS new;
+RESTORE TABLE r;
+SELECT old FROM r;
+----
+1
+
+RESTORE TABLE r;
+SELECT new FROM r;
+----
+two
+
+DROP TABLE r;
+CREATE TABLE r AS SELECT 3 AS third;
+RESTORE TABLE r;
+----
+error: ODPS-0110061:[3,1] Failed to run ddltask - no earlier version of table default.r is kept; SHOW HISTORY FOR TABLE r lists those that are
