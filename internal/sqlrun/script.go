@@ -53,7 +53,7 @@ type session struct {
 }
 
 func (s *script) drive(ctx context.Context, j Job, project, date string) (err error) {
-	s.overrides, s.variables = map[string]string{}, bind.NewScript()
+	s.overrides = map[string]string{}
 	if s.run.Resumed() {
 		s.now = s.run.Started()
 	}
@@ -72,6 +72,7 @@ func (s *script) drive(ctx context.Context, j Job, project, date string) (err er
 		return err
 	}
 	statements, err := parser.Parse(s.record.SQL)
+	s.variables = bind.NewScript(statements)
 	if err == nil {
 		statements, err = s.skipCommitted(ctx, statements)
 	}

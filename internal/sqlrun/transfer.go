@@ -73,7 +73,7 @@ func (r *Runner) DefaultOf(ctx context.Context, snapshot *warehouse.Snapshot, pr
 	if err != nil {
 		return "", err
 	}
-	bound, err := bind.New(snapshotCatalog{ctx: ctx, snapshot: snapshot}, s.settings, project, r.Warehouse.Now(), &plan.IDs{}).Statement(bind.NewScript(), source[0])
+	bound, err := bind.New(snapshotCatalog{ctx: ctx, snapshot: snapshot}, s.settings, project, r.Warehouse.Now(), &plan.IDs{}).Statement(bind.NewScript(source), source[0])
 	if err != nil {
 		return "", err
 	}

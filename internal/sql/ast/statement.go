@@ -153,7 +153,6 @@ type Assign struct {
 	diag.Span
 	Name  Ident
 	Value Expr
-	Uses  int // how often the rest of the script names the variable
 }
 
 // If is IF (condition) … ELSE …. BEGIN and END only group the statements of a branch.

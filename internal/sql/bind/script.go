@@ -2,6 +2,7 @@ package bind
 
 import (
 	"maps"
+	"sync"
 
 	"github.com/windrow-project/windrow/internal/sql/ast"
 	"github.com/windrow-project/windrow/internal/sql/diag"
@@ -18,14 +19,34 @@ type Script struct {
 	variables map[string]*scriptVariable
 	functions map[string]ast.Statement
 	changes   map[string]tableChanges
+	uses      func() map[string]int // how often the script names each variable
 	current   ast.Statement
 	number    int  // of the statement being bound, from 1
 	holding   bool // script mode has begun to hold changes back, for one commit at the end
 }
 
 // NewScript returns the state of a script that has not begun.
-func NewScript() *Script {
-	return &Script{variables: map[string]*scriptVariable{}, functions: map[string]ast.Statement{}, changes: map[string]tableChanges{}}
+func NewScript(statements []ast.Statement) *Script {
+	return &Script{
+		variables: map[string]*scriptVariable{}, functions: map[string]ast.Statement{}, changes: map[string]tableChanges{},
+		uses: sync.OnceValue(func() map[string]int { return countUses(statements) }),
+	}
+}
+
+func countUses(statements []ast.Statement) map[string]int {
+	uses := map[string]int{}
+	for _, statement := range statements {
+		ast.Inspect(statement, func(n ast.Node) bool {
+			switch n := n.(type) {
+			case *ast.Variable:
+				uses[n.Name]++
+			case *ast.TableName:
+				uses[n.Name.Name]++
+			}
+			return true
+		})
+	}
+	return uses
 }
 
 // Clone returns a copy from which a run of statements can be tried again.
@@ -61,7 +82,7 @@ func (b *Binder) declare(s *ast.Declare) stmt.Statement {
 }
 
 func (b *Binder) assignVariable(s *ast.Assign) stmt.Statement {
-	v := &scriptVariable{value: s.Value, shared: s.Uses > 1, statement: b.script.number, project: b.project, settings: b.settings}
+	v := &scriptVariable{value: s.Value, shared: b.script.uses()[s.Name.Name] > 1, statement: b.script.number, project: b.project, settings: b.settings}
 	if old := b.script.variables[s.Name.Name]; old != nil {
 		if old.value != nil {
 			fail(s.Name.Span, "variable %s can be assigned only once", s.Name.Name)

@@ -81,9 +81,7 @@ func (p *parser) variable() ast.Ident {
 	if p.tok.kind != tokenVariable {
 		p.expected("a variable, such as @x")
 	}
-	name := identOf(p.next())
-	p.variables = append(p.variables, name.Name)
-	return name
+	return identOf(p.next())
 }
 
 // alias reads [AS] name, if it is there.

@@ -22,10 +22,7 @@ const (
 
 // Parse reads a script whose parameters have been filled.
 func Parse(text string) ([]ast.Statement, error) {
-	return parseAll(text, func(p *parser) []ast.Statement {
-		defer p.countUses()
-		return p.statements("")
-	})
+	return parseAll(text, func(p *parser) []ast.Statement { return p.statements("") })
 }
 
 // Query reads one query, such as a view's.
@@ -86,9 +83,6 @@ type parser struct {
 	src       string
 	tok, last token // the next token, and the one before it
 	unfilled  bool  // parameters are allowed
-
-	variables   []string      // each that has been named, as often as it was
-	assignments []*ast.Assign // of the script's own variables
 
 	depth   int // of the node being read
 	deepest int // of any node under it

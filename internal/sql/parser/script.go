@@ -8,22 +8,10 @@ import (
 
 func (p *parser) variableStatement() ast.Statement {
 	if p.peek().key == ":=" || p.peek().kind != tokenWord {
-		s := p.assignment()
-		p.assignments = append(p.assignments, s)
-		return s
+		return p.assignment()
 	}
 	variable := p.parameter()
 	return &ast.Declare{Span: variable.Span, Variable: variable}
-}
-
-func (p *parser) countUses() {
-	named := map[string]int{}
-	for _, name := range p.variables {
-		named[name]++
-	}
-	for _, s := range p.assignments {
-		s.Uses = named[s.Name.Name] - 1
-	}
 }
 
 func (p *parser) assignment() *ast.Assign {
