@@ -19,7 +19,6 @@ import (
 	"github.com/windrow-project/windrow/internal/sql/functions"
 	"github.com/windrow-project/windrow/internal/sql/parser"
 	"github.com/windrow-project/windrow/internal/sql/settings"
-	"github.com/windrow-project/windrow/internal/suggest"
 )
 
 // File is the outcome for one script.
@@ -50,12 +49,11 @@ func Check(paths, userFunctions []string, open func(path string) (io.ReadCloser,
 		}
 		files[i] = examine(path, text, created)
 	}
-	builtIn := functions.Names()
 	for i := range files {
 		file := &files[i]
 		for name, problem := range file.unknown {
 			if !created[name] {
-				problem.Hint = suggest.Hint(name, builtIn)
+				problem.Hint = functions.Suggest(name)
 				file.Problems = append(file.Problems, problem)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"crypto/sha512"
 	"encoding/base64"
+	"encoding/binary"
 	"encoding/hex"
 	"hash/crc32"
 	"math"
@@ -52,15 +53,25 @@ func hashAll(_ *batch, hashes elements, multiplier int64) int64 {
 	return int64(int32(hash))
 }
 
+// hashBytes is h = 31*h + b over signed bytes. It takes ASCII eight bytes at a time, joining
+// neighbours in ever wider lanes of one word.
 func hashBytes(_ *batch, data blob) int64 {
-	var hash int32
-	for ; len(data) >= 4; data = data[4:] { // four at a time, so that they do not wait on each other
-		hash = 31*31*31*31*hash + 31*31*31*int32(int8(data[0])) + 31*31*int32(int8(data[1])) + 31*int32(int8(data[2])) + int32(int8(data[3]))
+	const highBits, bytes, pairs = 0x8080808080808080, 0x00ff00ff00ff00ff, 0x0000ffff0000ffff
+	const two, four = 31 * 31, 31 * 31 * 31 * 31
+	var hash uint64 // of which the low half counts
+	for ; len(data) >= 8; data = data[8:] {
+		word := binary.LittleEndian.Uint64(data)
+		if word&highBits != 0 {
+			break
+		}
+		word = 31*(word&bytes) + word>>8&bytes
+		word = two*(word&pairs) + word>>16&pairs
+		hash = four*four*hash + four*word + word>>32
 	}
 	for _, c := range data {
-		hash = 31*hash + int32(int8(c))
+		hash = 31*hash + uint64(int8(c))
 	}
-	return int64(hash)
+	return int64(int32(hash))
 }
 
 // charset returns the encoding of that name, or nil for UTF-8.

@@ -39,7 +39,7 @@ func (b *Binder) function(e *ast.Call) *functions.Function {
 	}
 	f, ok := builtIn(e)
 	if !ok {
-		unresolved(e.Name.Span, "function", e.Name.String(), functions.Names())
+		unknownFunction(e.Name)
 	}
 	return f
 }
@@ -180,4 +180,8 @@ func (b *Binder) generate(e *ast.Call, names []ast.Ident, sc *scope) *plan.Gener
 // columnsOf returns a new column for each field of an array of structs.
 func (b *Binder) columnsOf(rows plan.Expr) []plan.Column {
 	return each(rows.Type().Elem().Fields, func(f types.Field) plan.Column { return b.ids.New(strings.ToLower(f.Name), f.Type) })
+}
+
+func unknownFunction(name ast.Name) {
+	failHint(name.Span, functions.Suggest(name.String()), "function %s cannot be resolved", name.String())
 }

@@ -88,7 +88,7 @@ func (b *Binder) checkRoutine(parameters []ast.Parameter, body ast.Routine) {
 		case *ast.Call:
 			requireDefined(n.Name.Name, n.Name.Span)
 			if _, builtIn := functions.Lookup(n.Name.Name); !builtIn && !defined[n.Name.Name] && b.sqlFunction(n.Name) == nil && b.program(n.Name) == nil {
-				unresolved(n.Name.Span, "function", n.Name.Name, functions.Names())
+				unknownFunction(n.Name)
 			}
 		}
 		return true

@@ -2,7 +2,6 @@ package functions
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/windrow-project/windrow/internal/sql/diag"
@@ -96,20 +95,11 @@ func hashOfArguments(s *site, from int) string {
 	return combineHashes(hashes)
 }
 
-// combineHashes spells h = 31*h + next in 32 bits. Five steps fit a BIGINT before it has to wrap.
 func combineHashes(hashes []string) string {
-	const mostNested = 50
-	if len(hashes) > mostNested {
-		return "windrow_hash_all(list_value(" + list(hashes) + "), 31)"
+	if len(hashes) == 1 {
+		return "coalesce(" + hashes[0] + ", 0)"
 	}
-	hash := "coalesce(" + hashes[0] + ", 0)"
-	for steps := range slices.Chunk(hashes[1:], 5) {
-		for _, next := range steps {
-			hash = "(31 * CAST(" + hash + " AS BIGINT) + coalesce(" + next + ", 0))"
-		}
-		hash = "(((" + hash + " + 2147483648) & 4294967295) - 2147483648)"
-	}
-	return hash
+	return "windrow_hash_all(list_value(" + list(hashes) + "), 31)"
 }
 
 // hashOf spells the hash of a value, as a BIGINT that fits an INT. It may be NULL for NULL.

@@ -3,6 +3,7 @@
 package functions
 
 import (
+	"github.com/windrow-project/windrow/internal/suggest"
 	"slices"
 	"strings"
 	"sync"
@@ -171,4 +172,12 @@ func (f *form) parsed() signature {
 func (f *form) with(refine refinement) *form {
 	f.refine = refine
 	return f
+}
+
+// Suggest advises on a name that no function has.
+func Suggest(name string) string {
+	if strings.EqualFold(name, "ifnull") { // which is nearer to ISNULL in spelling
+		return "did you mean nvl?"
+	}
+	return suggest.Hint(name, Names())
 }

@@ -45,3 +45,7 @@ error: ODPS-0121011:Invalid regular expression pattern - \h is not supported, in
 SELECT 'a\\hb' RLIKE 'a\\\\h(?=b)';
 ----
 true
+
+SELECT IFNULL(1, 2);
+----
+error: ODPS-0130071:[1,8] Semantic analysis exception - function ifnull cannot be resolved; did you mean nvl?
