@@ -112,7 +112,6 @@ func TestRestore(t *testing.T) {
 	h.check(restore("", []string{"2"}))
 
 	h.check(h.try(DropTable{table}))
-	equal(t, must(h.DroppedTables(t.Context(), DefaultProject))[0].Name, "t")
 	second := h.create(definition("t"))
 	refused(t, restore("7"), "rename or drop the present one first")
 	h.check(h.try(DropTable{second}))

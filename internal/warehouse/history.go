@@ -44,28 +44,6 @@ func (w *Warehouse) History(ctx context.Context, project, name string, partition
 	return slices.Compact(history), nil // one commit may replace a table with another
 }
 
-// DroppedTable is a table that was dropped and can still be restored.
-type DroppedTable struct {
-	Name    string
-	Dropped time.Time
-}
-
-// DroppedTables lists a project's, by name.
-func (w *Warehouse) DroppedTables(ctx context.Context, project string) ([]DroppedTable, error) {
-	if err := access.From(ctx).Enter(strings.ToLower(project)); err != nil {
-		return nil, err
-	}
-	var dropped []DroppedTable
-	var name string
-	var at int64
-	err := catalog.Each(ctx, w.Catalog, `SELECT name, at FROM tables t JOIN commits ON seq = died
-		WHERE project = $1 AND died > history_from AND `+latestRow+` ORDER BY name, seq`, []any{strings.ToLower(project)}, []any{&name, &at}, func() error {
-		dropped = append(dropped, DroppedTable{name, time.UnixMilli(at)})
-		return nil
-	})
-	return dropped, err
-}
-
 const latestRow = `born = (SELECT max(born) FROM tables WHERE id = t.id)`
 
 // tablesNamed returns the last definition of each table that ended up with a name: the live one

@@ -36,15 +36,7 @@ func (b *Binder) sharingSource(with *ast.With, source ast.Table, bind func() stm
 }
 
 // repeatable reports whether a plan neither draws random values nor may break ties between rows.
-func repeatable(root plan.Node) bool {
-	for n := range plan.Nodes(root) {
-		switch n.(type) {
-		case *plan.Window, *plan.Limit:
-			return false
-		}
-	}
-	return optimize.StablePlan(root)
-}
+func repeatable(root plan.Node) bool { return !optimize.Limited(root) && optimize.StablePlan(root) }
 
 func (b *Binder) readStaged() relation {
 	computed := b.staged.node.Output()

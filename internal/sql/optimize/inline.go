@@ -67,7 +67,7 @@ func passesPartitions(n plan.Node) bool {
 	}
 	found := false
 	for _, input := range plan.Inputs(n) {
-		if limited(input) {
+		if Limited(input) {
 			return false
 		}
 		found = found || passesPartitions(input)
@@ -75,8 +75,8 @@ func passesPartitions(n plan.Node) bool {
 	return found
 }
 
-// limited reports whether a plan may choose among its rows, and so choose differently in two copies.
-func limited(root plan.Node) bool {
+// Limited reports whether a plan may choose among its rows, and so choose differently in two copies.
+func Limited(root plan.Node) bool {
 	for n := range plan.Nodes(root) {
 		switch n.(type) {
 		case *plan.Limit, *plan.Window:
