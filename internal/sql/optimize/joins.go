@@ -60,14 +60,14 @@ func pushIntoJoin(n *plan.Join, above []plan.Expr) plan.Node {
 	// Tables joined day to day usually state the window for only one of them.
 	forLeft, forRight := carried(n.Right, on), carried(n.Left, on)
 	if dropsLeft {
-		n.Left = skipPartitions(n.Left, forLeft)
+		n.Left = skipPartitions(n.Left, confinedTo(n.Left.Output(), forLeft))
 	}
 	if dropsRight {
-		n.Right = skipPartitions(n.Right, forRight)
+		n.Right = skipPartitions(n.Right, confinedTo(n.Right.Output(), forRight))
 	}
 	if n.Kind == plan.Left { // LEFT JOIN d … WHERE d.ds = x
 		rejecting, _ := split(above, rejectsNulls)
-		n.Right = skipPartitions(n.Right, rejecting)
+		n.Right = skipPartitions(n.Right, confinedTo(n.Right.Output(), rejecting))
 	}
 	return plan.Where(n, append(above, costly...))
 }
@@ -96,12 +96,11 @@ func sameConstants(conditions, on []plan.Expr, side plan.ColumnSet) (restated []
 
 // carried restates the partition filters of one input of a join for the columns tied to them.
 func carried(from plan.Node, on []plan.Expr) []plan.Expr {
-	source := origins(from)
 	tied := map[*plan.Scan]plan.Bindings{}
 	var scans []*plan.Scan
 	for _, pair := range Equalities(on) {
-		origin, known := source[pair[0].ID]
-		if !known {
+		origin := originOf(from, pair[0])
+		if origin.scan == nil {
 			continue
 		}
 		if tied[origin.scan] == nil {
@@ -135,7 +134,7 @@ func isColumn(e plan.Expr) bool {
 // the rows that fail one, and those that are NULL in a column that one reads. It visits each node
 // once, however many of the joins below pass conditions on.
 func skipPartitions(n plan.Node, conditions []plan.Expr) plan.Node {
-	if conditions = confinedTo(n.Output(), conditions); conditions == nil {
+	if conditions == nil {
 		return n
 	}
 	through := func(items []plan.Assignment) []plan.Expr {
@@ -159,21 +158,30 @@ func skipPartitions(n plan.Node, conditions []plan.Expr) plan.Node {
 	case *plan.Window:
 		conditions = confinedTo(commonPartitioning(n), conditions)
 	case *plan.Join:
-		left, across := plan.SetOf(n.Left.Output()), plan.Bindings{}
-		for _, pair := range Equalities(plan.Conjuncts(n.On)) {
-			if left.Has(pair[0]) != left.Has(pair[1]) {
-				across[pair[0].ID] = pair[1].Ref()
-			}
-		}
-		for _, side := range plan.Inputs(n) {
-			conditions = append(conditions, substituteAll(confinedTo(side.Output(), conditions), across)...)
-		}
-		conditions = withoutRepeats(conditions)
+		return skipInJoin(n, conditions)
 	case *plan.Filter, *plan.Generate, *plan.Sort:
 	default:
 		return n
 	}
 	return plan.MapInputs(n, func(input plan.Node) plan.Node { return skipPartitions(input, conditions) })
+}
+
+// skipInJoin also restates each side's conditions for the other. It looks only at the right side's
+// columns, since the left side may be a long chain of joins.
+func skipInJoin(n *plan.Join, conditions []plan.Expr) plan.Node {
+	right, across := plan.SetOf(n.Right.Output()), plan.Bindings{}
+	for _, pair := range Equalities(plan.Conjuncts(n.On)) {
+		if right.Has(pair[0]) != right.Has(pair[1]) {
+			across[pair[0].ID] = pair[1].Ref()
+		}
+	}
+	bySide := func(list []plan.Expr) (forLeft, forRight []plan.Expr) {
+		forLeft, list = split(list, func(c plan.Expr) bool { return !plan.Uses(c).Meets(right) })
+		return forLeft, confinedTo(n.Right.Output(), list)
+	}
+	forLeft, forRight := bySide(conditions)
+	forLeft, forRight = bySide(withoutRepeats(slices.Concat(conditions, substituteAll(slices.Concat(forLeft, forRight), across))))
+	return &plan.Join{Kind: n.Kind, Left: skipPartitions(n.Left, forLeft), Right: skipPartitions(n.Right, forRight), On: n.On}
 }
 
 // confinedTo picks the conditions that read some of the columns and no others.
@@ -218,30 +226,31 @@ type origin struct {
 	column plan.ColumnID
 }
 
-// origins finds the output columns of n that, where not NULL, repeat a partition column.
-func origins(n plan.Node) map[plan.ColumnID]origin {
-	found := map[plan.ColumnID]origin{}
-	follow := func(input plan.Node, items []plan.Assignment) {
-		below := origins(input)
+// originOf finds the partition column that a column of n repeats where it is not NULL, if there is one.
+func originOf(n plan.Node, c plan.Column) origin {
+	follow := func(input plan.Node, items []plan.Assignment) origin {
 		for _, item := range items {
-			if ref, is := item.Expr.(*plan.Ref); is && below[ref.Column.ID].scan != nil {
-				found[item.Column.ID] = below[ref.Column.ID]
+			if ref, is := item.Expr.(*plan.Ref); is && item.Column.ID == c.ID {
+				return originOf(input, ref.Column)
 			}
 		}
+		return origin{}
 	}
 	switch n := n.(type) {
 	case *plan.Scan:
-		for id := range PartitionColumns(n) {
-			found[id] = origin{n, id}
+		if PartitionColumns(n).Has(c) {
+			return origin{n, c.ID}
 		}
 	case *plan.Project:
-		follow(n.Input, n.Items)
+		return follow(n.Input, n.Items)
 	case *plan.Aggregate:
-		follow(n.Input, n.Keys)
+		return follow(n.Input, n.Keys)
 	case *plan.Filter, *plan.Join, *plan.Window, *plan.Generate, *plan.Sort, *plan.Limit:
 		for _, input := range plan.Inputs(n) {
-			follow(input, plan.Keep(input.Output()))
+			if found := originOf(input, c); found.scan != nil {
+				return found
+			}
 		}
 	}
-	return found
+	return origin{}
 }

@@ -197,13 +197,17 @@ func (n *Filter) Output() []Column { return n.Input.Output() }
 func (n *Project) Output() []Column { return Assigned(n.Items) }
 
 // Output lists the left columns and then, unless the join only filters, the right ones.
-func (n *Join) Output() []Column {
-	columns := n.Left.Output()
+func (n *Join) Output() []Column { return n.appendOutput(nil) }
+
+// appendOutput takes time in proportion to a chain of joins, where copying each one's would square it.
+func (n *Join) appendOutput(columns []Column) []Column {
+	if left, is := n.Left.(*Join); is {
+		columns = left.appendOutput(columns)
+	} else {
+		columns = append(columns, n.Left.Output()...)
+	}
 	if n.Kind == Semi || n.Kind == Anti {
 		return columns
-	}
-	if left, is := n.Left.(*Join); !is || left.Kind == Semi || left.Kind == Anti {
-		columns = slices.Clip(columns) // otherwise the list is new, and a chain of joins extends it
 	}
 	return append(columns, n.Right.Output()...)
 }

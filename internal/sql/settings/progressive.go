@@ -45,7 +45,7 @@ func (p *Progressive) flags() map[string]setter {
 		"odps.progressive.range.query.time.partition.col.names": p.setTimeColumns,
 		"odps.progressive.range.query.force.cluster.table":      boolean(&p.Cluster),
 		"range.query.force.cluster.table":                       boolean(&p.Cluster),
-		"odps.progressive.combine.exec.time.limit.num":          number(&p.Parallelism, 1, math.MaxInt32),
+		"odps.progressive.combine.exec.time.limit.num":          count(&p.Parallelism, math.MaxInt32),
 		"windrow.progressive.require.reuse":                     boolean(&p.RequireReuse),
 		"windrow.progressive.require.window":                    boolean(&p.RequireWindow),
 		"windrow.progressive.cache.size":                        p.setCacheSize,

@@ -84,9 +84,9 @@ func (s *Settings) flags() map[string]setter {
 		"odps.sql.map.key.dedup.policy":      either(&s.RejectDuplicateMapKeys, "exception", "last_win"),
 		"odps.sql.decimal.tostring.trimzero": boolean(&s.TrimDecimalZeros),
 		"odps.sql.udf.getjsonobj.new":        boolean(&s.NewJSONPaths),
-		"odps.sql.rcte.max.iterate.num":      number(&s.MaxRecursion, 1, 100),
-		"odps.sql.udf.timeout":               number(&s.FunctionTimeout, 1, 86400),
-		"odps.function.timeout":              number(&s.FunctionTimeout, 1, 86400),
+		"odps.sql.rcte.max.iterate.num":      count(&s.MaxRecursion, 100),
+		"odps.sql.udf.timeout":               count(&s.FunctionTimeout, 86400),
+		"odps.function.timeout":              count(&s.FunctionTimeout, 86400),
 		"odps.sql.submit.mode": func(value string) string {
 			s.ScriptMode = strings.EqualFold(value, "script")
 			return ""
@@ -115,11 +115,11 @@ func either(target *bool, on, off string) setter {
 	}
 }
 
-func number(target *int, least, most int) setter {
+func count(target *int, most int) setter {
 	return func(value string) string {
 		n, err := strconv.Atoi(value)
-		if err != nil || n < least || n > most {
-			return fmt.Sprintf("a whole number from %d to %d", least, most)
+		if err != nil || n < 1 || n > most {
+			return fmt.Sprintf("a whole number from 1 to %d", most)
 		}
 		*target = n
 		return ""
