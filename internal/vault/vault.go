@@ -40,7 +40,7 @@ func (v Vault) Seal(label, secret string) (string, error) {
 func (v Vault) Open(label, sealed string) (string, error) {
 	box, err := v.box()
 	if err != nil {
-		return "", fmt.Errorf("cannot decrypt %s: %v", label, err)
+		return "", fmt.Errorf("cannot decrypt %s: %w", label, err)
 	}
 	secret, err := base64.StdEncoding.DecodeString(sealed)
 	if err == nil {

@@ -87,6 +87,7 @@ func (b *Binder) checkRoutine(parameters []ast.Parameter, body ast.Routine) {
 			}
 		case *ast.Call:
 			requireDefined(n.Name.Name, n.Name.Span)
+			b.requireNamedInSight(n)
 			if _, builtIn := functions.Lookup(n.Name.Name); !builtIn && !defined[n.Name.Name] && b.sqlFunction(n.Name) == nil && b.program(n.Name) == nil {
 				unknownFunction(n.Name)
 			}
@@ -109,6 +110,19 @@ func (b *Binder) requireInSight(name ast.Name) {
 	if b.projectOf(name) != b.project {
 		b.table(name)
 	}
+}
+
+// requireNamedInSight does the same for MAX_PT and its kin, which name their table in text.
+func (b *Binder) requireNamedInSight(e *ast.Call) {
+	if !slices.Contains([]string{"max_pt", "table_exists", "partition_exists"}, e.Name.Name) || len(e.Args) == 0 {
+		return
+	}
+	text, is := e.Args[0].(*ast.Literal)
+	if !is {
+		fail(e.Args[0].Pos(), "in a function or a view with parameters, %s needs a table's name in quotes", title(e))
+	}
+	project, table := b.namedTable(e, []plan.Expr{plan.String(text.Value)}, true)
+	b.requireInSight(ast.Name{Span: text.Span, Project: project, Name: table})
 }
 
 func (b *Binder) storedFunction(name ast.Name) *schema.Function {
