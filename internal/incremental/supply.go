@@ -80,7 +80,9 @@ func (p *Plan) supply(ctx context.Context, f *progressive.Fragment) (supply prog
 		}
 		w.merged = append(w.merged, r.cover...)
 	}
-	supply.Groups = w.groups(w.merged)
+	if supply.Groups = w.groups(w.merged); clustered { // on a first run the sizes are not known
+		supply.Groups = max(supply.Groups, progressive.RowsPerBucket)
+	}
 	return supply, nil
 }
 

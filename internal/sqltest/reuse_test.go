@@ -46,12 +46,13 @@ func TestReuseEqualsRecompute(t *testing.T) {
 type world struct {
 	*home
 	generator
-	t      *testing.T
-	today  time.Time
-	length int // of the window, in days
-	hourly bool
-	lastID int
-	reused int64 // partitions, so far
+	t         *testing.T
+	today     time.Time
+	length    int // of the window, in days
+	hourly    bool
+	clustered bool
+	lastID    int
+	reused    int64 // partitions, so far
 
 	changed map[string]bool // the days written or dropped since the last night
 	upset   bool            // something else has happened that may call for any day to be computed
@@ -63,6 +64,7 @@ func newWorld(t *testing.T, seed uint64) *world {
 	w := &world{home: newHome(t), generator: generator{rand.New(rand.NewPCG(seed, 0))}, t: t, changed: map[string]bool{}}
 	w.today = time.Date(2024, 12, 25+w.IntN(10), 0, 0, 0, 0, time.UTC)
 	w.length, w.hourly = []int{3, 7, 14}[w.IntN(3)], w.IntN(3) == 0
+	w.clustered = seed%2 == 0
 	levels := "ds STRING"
 	if w.hourly {
 		levels += ", hh STRING"
@@ -169,6 +171,7 @@ func (w *world) damageAnIntermediate() {
 
 func (w *world) check(q query, firstNight bool) {
 	job := windrow.SQLJob{Text: q.text, Parameters: map[string]string{"bizdate": w.day(0), "start": w.day(w.length - 1)}}
+	job.Settings = map[string]string{"range.query.force.cluster.table": fmt.Sprint(w.clustered)}
 	plain, reused := w.run(w.t, job), w.run(w.t, withProgressive(job))
 	fail := func(format string, args ...any) {
 		w.t.Fatalf("%s\n%v\n%s\n%v", q.text, job.Parameters, fmt.Sprintf(format, args...), reused.status.Notes)

@@ -161,7 +161,13 @@ func (db *database) addFunctions(sql string) error {
 		if !strings.HasPrefix(rest, "(") || db.functions[name] {
 			continue
 		}
-		if err := db.options.Register(db.admin, name); err != nil {
+		var err error
+		if name == ducksql.SweepFunction {
+			err = db.registerSweep()
+		} else {
+			err = db.options.Register(db.admin, name)
+		}
+		if err != nil {
 			return err
 		}
 		db.functions[name] = true

@@ -21,6 +21,9 @@ func (e *emitter) files(n *plan.Files) *block {
 	if len(n.Paths) == 0 {
 		return e.empty(n.Columns)
 	}
+	if n.Groups > 0 {
+		return e.sweep(n)
+	}
 	return e.relation(ducksql.ReadParquet(n.Paths...), n.Columns)
 }
 

@@ -41,6 +41,10 @@ type ScanColumn struct {
 type Files struct {
 	Paths   []string
 	Columns []Column
+	// Groups, if above zero, has the files merged in one sweep that leaves about so many rows. Each is
+	// then in order of its first column, and Folds names the aggregate for each of the others.
+	Groups int64
+	Folds  []string
 }
 
 // Values is a table of constants. A query with no FROM reads one row of no columns.

@@ -177,7 +177,13 @@ func (g *grouping) firstRound(r *relation) plan.Node {
 	if len(r.partials) == 1 {
 		s := r.partials[0]
 		apart := merge.Sets == nil && plan.SetOf(s.fragment.keys).Within(plan.SetOf(bareColumns(r.rows[0][:len(merge.Keys)])))
-		return s.resume(apart, func(n plan.Node) plan.Node { return withInput(&merge, g.output(n, row, r.rows[0])) })
+		return s.resume(apart, func(n plan.Node) plan.Node {
+			grouped := withInput(&merge, g.output(n, row, r.rows[0])).(*plan.Aggregate)
+			if s.merged {
+				return overOneRow(grouped)
+			}
+			return grouped
+		})
 	}
 	return withInput(&merge, unionAll(each(upTo(len(r.partials)), func(i int) plan.Node {
 		return r.partials[i].resume(false, func(n plan.Node) plan.Node { return g.output(n, row, r.rows[i]) })

@@ -30,7 +30,8 @@ type Fragment struct {
 	columns []plan.Column
 	merge   func(plan.Node) plan.Node // leaves the columns as they are
 	keys    []plan.Column             // rows that differ in these are never merged
-	bucket  plan.Column               // a hash of keys, stored last if there are any
+	bucket  plan.Column               // a hash of keys, stored last if there are any and no folds
+	folds   []string                  // set if it is stored in order of its one key; see sweep.go
 }
 
 // finish makes the fragment. Its columns are sorted, so that their order in the query does not matter.
@@ -56,6 +57,7 @@ func (s *partial) finish() {
 			return n
 		}
 		f.keys, f.partial = plan.Assigned(s.keys), group(s.flow.kept, s.keys, s.states)
+		f.folds = foldsOf(f.keys, s.states)
 		f.merge = func(input plan.Node) plan.Node {
 			return group(input, plan.Keep(f.keys), each(s.states, func(state plan.AggItem) plan.AggItem {
 				return plan.AggItem{Column: state.Column, Call: functions.Merge(state.Call, state.Column.Ref())}
@@ -99,7 +101,11 @@ func (f *Fragment) Compute(run []Slice, clustered bool) plan.Node {
 
 // RollUp returns the plan of one intermediate that stands for several.
 func (f *Fragment) RollUp(paths []string, groups int64, clustered bool) plan.Node {
-	return f.stored(f.read(Supply{Runs: []Run{{Paths: paths}}, Groups: groups}, nil, f.merge), clustered)
+	supply := Supply{Runs: []Run{{Paths: paths}}, Groups: groups}
+	if f.sweeps(supply, supply.Runs[0]) {
+		return f.files(supply, supply.Runs[0]) // which is merged, and in order
+	}
+	return f.stored(f.read(supply, nil, f.merge), clustered)
 }
 
 // Extract returns the plan of an intermediate that is cut from one of the same family, whose states
@@ -132,6 +138,9 @@ func (f *Fragment) stored(n plan.Node, clustered bool) plan.Node {
 	if len(f.keys) == 0 {
 		return n
 	}
+	if f.folds != nil {
+		return &plan.Sort{Input: n, Keys: []plan.SortKey{{Expr: f.keys[0].Ref(), NullsFirst: true}}}
+	}
 	n = &plan.Project{Input: n, Items: append(plan.Keep(f.columns), plan.Assignment{Column: f.bucket, Expr: functions.Bucket(plan.Refs(f.keys))})}
 	if !clustered {
 		return n
@@ -147,7 +156,7 @@ func (f *Fragment) stored(n plan.Node, clustered bool) plan.Node {
 // gives them a range of buckets at a time and puts the results together.
 func (f *Fragment) read(supply Supply, conditions []plan.Column, consume func(plan.Node) plan.Node) plan.Node {
 	ranges := 1
-	for len(f.keys) > 0 && ranges < functions.Buckets && int64(ranges)*RowsPerBucket < supply.Groups {
+	for len(f.keys) > 0 && f.folds == nil && ranges < functions.Buckets && int64(ranges)*RowsPerBucket < supply.Groups {
 		ranges *= 2
 	}
 	runs := supply.Runs
@@ -156,7 +165,7 @@ func (f *Fragment) read(supply Supply, conditions []plan.Column, consume func(pl
 	}
 	return unionAll(each(upTo(ranges), func(i int) plan.Node {
 		return consume(unionAll(each(runs, func(run Run) plan.Node {
-			var n plan.Node = &plan.Files{Paths: run.Paths, Columns: f.columns}
+			n := f.files(supply, run)
 			if width := functions.Buckets / ranges; ranges > 1 {
 				n = &plan.Filter{
 					Input:     &plan.Files{Paths: run.Paths, Columns: append(slices.Clip(f.columns), f.bucket)},
@@ -183,9 +192,10 @@ func (s *partial) resume(apart bool, consume func(plan.Node) plan.Node) plan.Nod
 	}
 	supply, err := s.store.Supply(s.fragment)
 	s.err = cmp.Or(s.err, err)
-	if !apart || len(s.later) > 0 {
+	if apart = apart && len(s.later) == 0; !apart && s.fragment.folds == nil {
 		supply.Groups = 0
 	}
+	s.merged = apart && len(supply.Runs) == 1 && s.fragment.sweeps(supply, supply.Runs[0])
 	return s.fragment.read(supply, plan.Assigned(s.conditions), rest)
 }
 

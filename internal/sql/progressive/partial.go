@@ -23,6 +23,7 @@ type partial struct {
 	later      []plan.Node
 	refusal    string
 	fragment   *Fragment
+	merged     bool // resume is giving its consumer one row for each of the fragment's keys
 
 	// top cuts rows that are not grouped down to the first of each key. Unless ranked, it keeps them all.
 	top      func(plan.Node) plan.Node
