@@ -8,9 +8,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	bindings "github.com/duckdb/duckdb-go-bindings"
+
+	"github.com/windrow-project/windrow/internal/sql/ducksql"
 
 	"github.com/windrow-project/windrow/internal/executor"
 	"github.com/windrow-project/windrow/internal/sql/program"
@@ -85,7 +88,11 @@ func (e *Engine) Exec(ctx context.Context, q Query) (int64, error) {
 		return 0, err
 	}
 	defer s.end()
-	written, err := execute(s.conn, q.SQL)
+	run := execute
+	if strings.Contains(q.SQL, ducksql.SweepFunction+"(") {
+		run = executePatiently
+	}
+	written, err := run(s.conn, q.SQL)
 	return written, s.explain(err)
 }
 

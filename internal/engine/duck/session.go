@@ -115,3 +115,32 @@ func execute(conn bindings.Connection, sql string) (written int64, err error) {
 	}
 	return int64(bindings.RowsChanged(&result)), nil
 }
+
+// executePatiently runs one statement whose work is mostly for one thread. While another thread
+// has that work, DuckDB's own loop would spin, and double the CPU time.
+func executePatiently(conn bindings.Connection, sql string) (written int64, err error) {
+	var prepared bindings.PreparedStatement
+	defer bindings.DestroyPrepare(&prepared)
+	if bindings.Prepare(conn, sql, &prepared) == bindings.StateError {
+		return 0, newError(bindings.PrepareError(prepared))
+	}
+	var pending bindings.PendingResult
+	defer bindings.DestroyPending(&pending)
+	if bindings.PendingPrepared(prepared, &pending) == bindings.StateError {
+		return 0, newError(bindings.PendingError(pending))
+	}
+	for state := bindings.PendingStateResultNotReady; state != bindings.PendingStateResultReady; {
+		switch state = bindings.PendingExecuteTask(pending); state {
+		case bindings.PendingStateError:
+			return 0, newError(bindings.PendingError(pending))
+		case bindings.PendingStateNoTasksAvailable:
+			time.Sleep(time.Millisecond)
+		}
+	}
+	var result bindings.Result
+	defer bindings.DestroyResult(&result)
+	if bindings.ExecutePending(pending, &result) == bindings.StateError {
+		return 0, newError(bindings.ResultError(&result))
+	}
+	return int64(bindings.RowsChanged(&result)), nil
+}

@@ -8,7 +8,6 @@ import (
 	bindings "github.com/duckdb/duckdb-go-bindings"
 
 	"github.com/windrow-project/windrow/internal/sql/diag"
-	"github.com/windrow-project/windrow/internal/sql/ducksql"
 )
 
 // nullKey stands for a NULL key, which comes first.
@@ -19,7 +18,7 @@ var errSweepOverflow = diag.Errorf(diag.Overflow, "a value does not fit the 64 b
 // A sweep merges inputs that are each in order of one key, with no hash table: it holds a batch of
 // each at a time, however many groups there are. Every value is 64 bits wide.
 type sweep struct {
-	columns []ducksql.SweepColumn // the key, and then the states
+	columns []folder // the key, and then the states
 	inputs  []*sweepInput
 }
 
@@ -52,11 +51,6 @@ func wordsOf(chunk bindings.DataChunk, column, size int) words {
 }
 
 func (w words) has(row int) bool { return w.valid == nil || w.valid[row>>6]&(1<<(row&63)) != 0 }
-
-func (w words) set(row int, value int64) {
-	w.values[row] = value
-	w.valid[row>>6] |= 1 << (row & 63)
-}
 
 func (s *sweep) open(db bindings.Database, queries []string) error {
 	for _, query := range queries {
@@ -135,40 +129,41 @@ func (s *sweep) refill() error {
 // fill writes the next groups to a chunk, and returns how many.
 func (s *sweep) fill(chunk bindings.DataChunk) (rows int, err error) {
 	capacity := int(bindings.VectorSize())
-	out := make([]words, len(s.columns))
-	for i := range out {
-		bindings.VectorEnsureValidityWritable(bindings.DataChunkGetVector(chunk, bindings.IdxT(i)))
-		out[i] = wordsOf(chunk, i, capacity)
-		clear(out[i].valid)
+	for i := range s.columns {
+		s.columns[i].start(chunk, i, capacity)
 	}
 	for rows < capacity {
-		if err := s.refill(); err != nil || len(s.inputs) == 0 {
-			return rows, err
+		if err := s.refill(); err != nil {
+			return 0, err
 		}
-		rows = s.align(out[0], rows)
+		if len(s.inputs) == 0 {
+			break
+		}
+		rows = s.align(&s.columns[0], rows)
 		for _, in := range s.inputs {
 			first := len(in.vectors[0].values) - len(in.keys) - len(in.targets)
-			for i := 1; i < len(out); i++ {
-				if !fold(s.columns[i], out[i], in.vectors[i], first, in.targets) {
-					return rows, errSweepOverflow
-				}
+			for i := 1; i < len(s.columns); i++ {
+				s.columns[i].add(in.vectors[i], first, in.targets)
 			}
 			in.targets = in.targets[:0]
+		}
+	}
+	for i := range s.columns {
+		if !s.columns[i].finish(rows) {
+			return 0, errSweepOverflow
 		}
 	}
 	return rows, nil
 }
 
 // align deals the inputs' rows to output rows, until the output is full or an input's batch ends.
-func (s *sweep) align(keys words, row int) int {
+func (s *sweep) align(keys *folder, row int) int {
 	for ended := false; !ended && row < len(keys.values); row++ {
 		least := int64(math.MaxInt64)
 		for _, in := range s.inputs {
 			least = min(least, in.keys[0])
 		}
-		if least != nullKey {
-			keys.set(row, least)
-		}
+		keys.values[row], keys.seen[row] = least, least != nullKey
 		for _, in := range s.inputs {
 			if in.keys[0] == least {
 				in.keys, in.targets = in.keys[1:], append(in.targets, row)
@@ -177,35 +172,4 @@ func (s *sweep) align(keys words, row int) int {
 		}
 	}
 	return row
-}
-
-// fold merges a run of an input's values into the output. It returns false on overflow.
-func fold(column ducksql.SweepColumn, out, in words, first int, targets []int) bool {
-	const decimalLimit = 1e18
-	for i, row := range targets {
-		if !in.has(first + i) {
-			continue
-		}
-		value := in.values[first+i]
-		if !out.has(row) {
-			out.set(row, value)
-			continue
-		}
-		switch old := out.values[row]; {
-		case column.Fold == ducksql.FoldMin:
-			value = min(old, value)
-		case column.Fold == ducksql.FoldMax:
-			value = max(old, value)
-		case column.Floating:
-			value = int64(math.Float64bits(math.Float64frombits(uint64(old)) + math.Float64frombits(uint64(value))))
-		default:
-			sum := old + value
-			if (sum^old)&(sum^value) < 0 || column.Decimal && (sum >= decimalLimit || sum <= -decimalLimit) {
-				return false
-			}
-			value = sum
-		}
-		out.values[row] = value
-	}
-	return true
 }

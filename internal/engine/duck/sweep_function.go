@@ -91,7 +91,10 @@ func sweepType(column ducksql.SweepColumn) bindings.LogicalType {
 func windrowSweepInit(pointer unsafe.Pointer) {
 	info := bindings.InitInfo{Ptr: pointer}
 	spec := unbox(bindings.InitGetBindData(info)).(ducksql.Sweep)
-	s := &sweep{columns: spec.Columns}
+	s := &sweep{}
+	for _, column := range spec.Columns {
+		s.columns = append(s.columns, folder{SweepColumn: column})
+	}
 	bindings.InitSetInitData(info, box(s), C.windrowSweepRelease)
 	if err := s.open(unbox(bindings.InitGetExtraInfo(info)).(bindings.Database), spec.Inputs); err != nil {
 		bindings.InitSetError(info, err.Error())
