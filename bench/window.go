@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -118,10 +119,20 @@ func (s *slide) prepare(day int) error {
 	return os.Link(file, filepath.Join(folder, "part.parquet"))
 }
 
-// land adds the next day.
+// land adds the next day. It reads the file, so that the day is in memory as one just written would
+// be, and the program that runs first does not fetch it from disk for the other.
 func (s *slide) land() error {
 	s.landed++
-	if err := os.Rename(s.path("coming", s.today()), s.path("events", "ds="+s.today())); err != nil || s.onLanding == nil {
+	folder := s.path("events", "ds="+s.today())
+	if err := os.Rename(s.path("coming", s.today()), folder); err != nil {
+		return err
+	}
+	file, err := os.Open(filepath.Join(folder, "part.parquet"))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if _, err := io.Copy(io.Discard, file); err != nil || s.onLanding == nil {
 		return err
 	}
 	return s.onLanding()
